@@ -1,0 +1,1 @@
+"""What can stand in metrics.py: code checks, model judges and DeepEval metrics."""

@@ -1,0 +1,78 @@
+"""Telling the user how long work is going, and letting a view follow or stop it."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Protocol, Self
+
+
+class Watcher(Protocol):
+    """Takes the place of standard error. `update` may raise KeyboardInterrupt to stop the work."""
+
+    def say(self, message: str) -> None: ...
+    def update(self, progress: "Progress") -> None: ...
+
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def say(message: str) -> None:
+    """Tell the user something that is not a result, such as that a run was reopened."""
+    if watcher := _watcher.get():
+        watcher.say(message)
+    else:
+        _print(message + "\n")
+
+
+def _print(text: str) -> None:
+    # A notebook paints standard error red, as if something had failed.
+    print(text, end="", flush=True, file=sys.stdout if "ipykernel" in sys.modules else sys.stderr)
+
+
+class Progress:
+    """One line that counts finished items and estimates the time left. Work under a second shows nothing."""
+
+    def __init__(self, label: str, total: int, done: int = 0) -> None:
+        self.label, self.total, self.done, self.note = label, total, done, ""
+        self._done_before = done
+        self._started = self._drawn = time.monotonic()
+        self._redraws = sys.stderr.isatty() or "ipykernel" in sys.modules
+
+    def advance(self, count: int = 1, note: str | None = None) -> None:
+        """Count finished items. Call it with 0 while waiting, so that a watcher can stop the work."""
+        self.done += count
+        self.note = self.note if note is None else note
+        if watcher := _watcher.get():
+            watcher.update(self)
+        elif time.monotonic() - self._drawn > (1 if self._redraws else 15):
+            self._draw()
+
+    def _draw(self) -> None:
+        self._drawn = time.monotonic()
+        _print(f"\r{self!s:<72}" if self._redraws else f"{self}\n")
+
+    def __str__(self) -> str:
+        parts = [f"{self.label}: {self.done} of {self.total}", self.note]
+        if self._done_before < self.done < self.total:
+            left = (time.monotonic() - self._started) / (self.done - self._done_before) * (self.total - self.done)
+            parts.append(f"about {left:.0f} s left" if left < 120 else f"about {left / 60:.0f} min left")
+        return ", ".join(filter(None, parts))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._drawn != self._started:
+            self._draw()
+            _print("\n" if self._redraws else "")

@@ -1,0 +1,222 @@
+"""Runs on disk.
+
+A run is a folder: run.json describes it, trials.jsonl holds each trial whole, and index.jsonl holds a short row that
+says where. Both only grow. A trial exists once its row is complete, so a kill midway costs at most that trial.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from evalkit.core.files import digest, locked, write_file, writing
+from evalkit.records.errors import EvalkitError
+from evalkit.records.shown import Shown
+from evalkit.records.trace import Usage
+from evalkit.records.trial import EndedBy, Trial
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evalkit.core.workspace import Workspace
+
+TrialKey = tuple[str, int]
+PREVIEW = 160
+
+
+class RunInfo(Struct, frozen=True, kw_only=True):
+    """`inputs` is a digest of all that shaped the run. `notes` are caveats that every view of it must show."""
+
+    name: str
+    created: str = ""
+    inputs: str = ""
+    planned: int = 0
+    imported: bool = False
+    params: dict[str, Any] = {}
+    notes: list[str] = []
+
+
+class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """Enough of a trial to list, count and chart it. `digest` is of its content; labels attach to that."""
+
+    test_id: str
+    index: int
+    scenario: str
+    ended_by: EndedBy
+    prompt: str
+    text: str
+    seconds: float | None
+    usage: Usage
+    digest: str
+    offset: int
+    size: int
+
+
+class Appender(Protocol):
+    def __call__(self, trial: Trial) -> Row: ...
+
+
+_trial = msgspec.json.Decoder(Trial)
+_row = msgspec.json.Decoder(Row)
+
+
+class Run(Shown):
+    """The trials of one run, read from disk one at a time. Iterate over it, or take `run[test_id, index]`."""
+
+    def __init__(self, workspace: "Workspace", path: Path) -> None:
+        self.workspace, self.path = workspace, path
+        try:
+            self.info = msgspec.json.decode((path / "run.json").read_bytes(), type=RunInfo)
+        except msgspec.DecodeError as error:
+            raise EvalkitError(f"{path / 'run.json'} is damaged ({error}). Move that folder out of runs/.") from None
+
+    @property
+    def name(self) -> str:
+        return self.info.name
+
+    @cached_property
+    def rows(self) -> dict[TrialKey, Row]:
+        """A row per trial, by case and index. A trial that was run again replaces the earlier one."""
+        rows: dict[TrialKey, Row] = {}
+        with suppress(FileNotFoundError), (self.path / "index.jsonl").open("rb") as lines:
+            for line in lines:
+                with suppress(msgspec.DecodeError):  # cut short by a kill
+                    row = _row.decode(line)
+                    rows[row.test_id, row.index] = row
+        return dict(sorted(rows.items(), key=lambda item: (_natural(item[0][0]), item[0])))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Trial]:
+        return (self[key] for key in list(self.rows))
+
+    def __getitem__(self, key: TrialKey) -> Trial:
+        if (row := self.rows.get(key)) is None:
+            example = next(iter(self.rows), ("test_id", 0))
+            raise KeyError(f"Run {self.name} has no trial {key!r}. Ask by case and index, as in run{list(example)}.")
+        with (self.path / "trials.jsonl").open("rb") as file:
+            file.seek(row.offset)
+            try:
+                return _trial.decode(file.read(row.size))
+            except msgspec.DecodeError:
+                raise EvalkitError(f"{file.name} is damaged at trial {key}. Run or import it again.") from None
+
+    def describe(self, **changes: Any) -> None:
+        """Change fields of `info`, on disk too."""
+        self.info = msgspec.structs.replace(self.info, **changes)
+        _write_info(self.path, self.info, self.workspace)
+
+    @contextmanager
+    def appending(self) -> Iterator[Appender]:
+        """Give a function that masks a trial and saves it at once. One writer holds a run at a time."""
+        masker, path = self.workspace.masker, self.path / "trials.jsonl"
+        with locked(self.path / ".lock"), _tail(path) as trials, _tail(self.path / "index.jsonl") as index:
+
+            def append(trial: Trial) -> Row:
+                plain = msgspec.json.encode(trial)
+                if (line := masker.json(plain)) != plain:
+                    trial = _trial.decode(line)
+                row = _summarise(trial, trials.tell(), len(line))
+                with writing(path):
+                    for file, record in ((trials, line), (index, msgspec.json.encode(row))):
+                        file.write(record + b"\n")
+                        file.flush()
+                return row
+
+            try:
+                yield append
+            finally:
+                self.__dict__.pop("rows", None)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row per trial: how it ended, the start of its answer, its time, tokens and cost."""
+        import pandas as pd
+
+        columns = ["test_id", "trial", "scenario", "ended_by", "text", "seconds", *Usage.__struct_fields__]
+        rows = [
+            (r.test_id, r.index, r.scenario, r.ended_by, r.text, r.seconds, *msgspec.structs.astuple(r.usage))
+            for r in self.rows.values()
+        ]
+        return pd.DataFrame(rows, columns=columns)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.name}: {len(self)} trials of {len({test_id for test_id, _ in self.rows})} cases>"
+
+
+class Runs(Sequence[Run]):
+    """A workspace's runs, oldest first. `runs[-1]` is the latest, and `runs["name"]` the latest of that name."""
+
+    def __init__(self, workspace: "Workspace") -> None:
+        self._workspace, self._folder = workspace, workspace.path / "runs"
+
+    def _paths(self) -> list[Path]:
+        return sorted((file.parent for file in self._folder.glob("*/run.json")), key=lambda path: _natural(path.name))
+
+    def __len__(self) -> int:
+        return len(self._paths())
+
+    def __iter__(self) -> Iterator[Run]:
+        return (Run(self._workspace, path) for path in self._paths())
+
+    def __getitem__(self, key: int | str) -> Run:  # type: ignore[override]
+        runs = list(self)
+        with suppress(IndexError):
+            return [run for run in runs if run.name == key][-1] if isinstance(key, str) else runs[key]
+        names = ", ".join(dict.fromkeys(run.name for run in runs)) or "none yet; call run_trials or import_traces"
+        raise (KeyError if isinstance(key, str) else IndexError)(f"There is no run {key!r}. Runs: {names}.")
+
+    def create(self, info: RunInfo) -> Run:
+        """Start an empty run in a folder of its own. One with no name is called by its number."""
+        with locked(self._folder / ".lock"):
+            number = max((int(path.name) for path in self._folder.iterdir() if path.name.isdecimal()), default=0) + 1
+            path = self._folder / f"{number:04d}"
+            created = datetime.now(UTC).isoformat(timespec="seconds")
+            info = msgspec.structs.replace(info, name=info.name or f"run-{number}", created=info.created or created)
+            _write_info(path, info, self._workspace)
+        return Run(self._workspace, path)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+
+def _write_info(path: Path, info: RunInfo, workspace: "Workspace") -> None:
+    write_file(path / "run.json", msgspec.json.format(workspace.masker.json(msgspec.json.encode(info))))
+
+
+def _summarise(trial: Trial, offset: int, size: int) -> Row:
+    return Row(
+        test_id=trial.case.test_id,
+        index=trial.index,
+        scenario=trial.case.scenario,
+        ended_by=trial.ended_by,
+        prompt=trial.case.prompt[:PREVIEW],
+        text=trial.text[:PREVIEW],
+        seconds=trial.seconds,
+        usage=trial.trace.usage if trial.trace else Usage(),
+        digest=digest(trial.content),
+        offset=offset,
+        size=size,
+    )
+
+
+def _tail(path: Path) -> IO[bytes]:
+    """Open for appending, on a fresh line even if the last writer was killed in the middle of one."""
+    with writing(path):
+        file = path.open("a+b")
+        if file.tell():
+            file.seek(-1, 2)
+            if file.read(1) != b"\n":
+                file.write(b"\n")
+    return file
+
+
+def _natural(name: str) -> list[str | int]:
+    """A sort key that puts case-2 before case-10."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name))]

@@ -1,0 +1,1 @@
+"""The part that runs in the agent's own process. It needs only the OpenTelemetry SDK."""

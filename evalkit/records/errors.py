@@ -1,0 +1,13 @@
+"""Faults that the user can mend."""
+
+
+class EvalkitError(Exception):
+    """Says what went wrong, where, and what to do next."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython's hook. The message is complete, and the library's own frames would bury it.
+        return [f"{type(self).__name__}: {self}"]
+
+
+class Conflict(EvalkitError):
+    """A file changed after it was read, so writing it would lose someone's edit."""

@@ -1,0 +1,1 @@
+"""The six stages. Each reads and writes workspace files, and none imports another."""

@@ -1,0 +1,1 @@
+"""What a person sees: widgets, static HTML and the command line."""
