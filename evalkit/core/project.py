@@ -55,7 +55,7 @@ def relative(path: Path, base: Path) -> str:
 
 
 def project_folder(file: Path) -> Path:
-    """The nearest folder above `file` that looks like a project's root; failing that, the one its imports start from."""
+    """The nearest folder above `file` that looks like a project's root, or else the one its imports start from."""
     for folder in file.parents:
         if folder in (Path.home(), Path(folder.anchor)):
             break

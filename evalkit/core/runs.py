@@ -15,7 +15,7 @@ from typing import IO, TYPE_CHECKING, Any, Protocol
 import msgspec
 from msgspec import Struct
 
-from evalkit.core.files import digest, locked, write_file, writing
+from evalkit.core.files import StrPath, digest, locked, write_file, writing
 from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
 from evalkit.records.trace import Usage
@@ -24,6 +24,7 @@ from evalkit.records.trial import EndedBy, Trial
 if TYPE_CHECKING:
     import pandas as pd
 
+    from evalkit.core.scoring.scores import Scores
     from evalkit.core.workspace import Workspace
 
 TrialKey = tuple[str, int]
@@ -134,6 +135,19 @@ class Run(Shown):
                 yield append
             finally:
                 self.__dict__.pop("rows", None)
+
+    @property
+    def scores(self) -> "Scores | None":
+        """The scores last saved with this run, if any. `ek.score(run)` brings them up to date."""
+        from evalkit.core.scoring.scores import Scores
+
+        return Scores.load(self)
+
+    def save(self, path: StrPath) -> Path:
+        """Write one file from which a teammate's `import_traces` restores the cases, trials and scores."""
+        from evalkit.core.run_archive import save_run
+
+        return save_run(self, Path(path))
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per trial: how it ended, the start of its answer, its time, tokens and cost."""
