@@ -22,6 +22,14 @@ class Score(Struct, frozen=True, omit_defaults=True):
     reason: str = ""
     spans: list[int] = []
 
+    def __bool__(self) -> bool:
+        """True only for a pass, so that `if check(trial)` and `check(trial) and other(trial)` mean what they say."""
+        return self.status == "pass"
+
+
+class PartialCredit(Score, frozen=True, omit_defaults=True):
+    """A score that passes only when complete, unless the plan sets a threshold for its metric."""
+
 
 class Label(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A person's verdict. `trial` is a digest of the trial's content, so the label outlives the run.
