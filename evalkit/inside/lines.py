@@ -1,45 +1,53 @@
 """Which lines of the agent's own code a trial runs, so that a report can tell where failing trials part from the rest.
 
-Each line reports once and is then switched off, so a hot loop runs at full speed. That needs Python 3.12; on older
-versions nothing is recorded.
+Tracing slows Python down, so it has a budget. An agent that does more work than that is let go at full speed, and no
+lines are recorded, since half a list would suggest that the other half never ran.
 """
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
-from types import CodeType
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
-TOOL = 4  # Debuggers, coverage and profilers have ids of their own.
-MOST = 5000
+BUDGET = 30_000  # calls and lines: some ten milliseconds
 
 
-def watch_lines(project_file: Callable[[str], str | None]) -> list[str]:
-    """Give a list that fills with "file:line", in the order in which lines are first reached from now on.
+@contextmanager
+def watching_lines(project_file: Callable[[str], str | None]) -> Iterator[list[str]]:
+    """Give a list that, once the block ends, holds each "file:line" that it ran, in the order first reached.
 
     `project_file` turns a code object's file name into a path within the project, or None for any other code.
     """
-    reached: list[str] = []
-    monitoring: Any = getattr(sys, "monitoring", None)
-    if monitoring is None or monitoring.get_tool(TOOL) not in (None, "evalkit"):
-        return reached
+    lines: list[str] = []
+    if sys.gettrace():  # a debugger or a coverage tool was here first
+        yield lines
+        return
+    reached: dict[tuple[str, int], None] = {}
+    left = BUDGET
 
-    def on_start(code: CodeType, offset: int) -> Any:
-        if code.co_name != "<module>" and project_file(code.co_filename):
-            monitoring.set_local_events(TOOL, code, monitoring.events.LINE)
-        return monitoring.DISABLE
+    def follow(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal left
+        left -= 1
+        if left < 0:
+            sys.settrace(None)
+            return None
+        if event == "line":
+            reached[frame.f_code.co_filename, frame.f_lineno] = None
+        elif event == "call" and (frame.f_code.co_name == "<module>" or not project_file(frame.f_code.co_filename)):
+            return None
+        return follow
 
-    def on_line(code: CodeType, line: int) -> Any:
-        if len(reached) < MOST:
-            reached.append(f"{project_file(code.co_filename)}:{line}")
-        return monitoring.DISABLE
-
-    if monitoring.get_tool(TOOL):
-        monitoring.restart_events()
-    else:
-        monitoring.use_tool_id(TOOL, "evalkit")
-    monitoring.register_callback(TOOL, monitoring.events.PY_START, on_start)
-    monitoring.register_callback(TOOL, monitoring.events.LINE, on_line)
-    monitoring.set_events(TOOL, monitoring.events.PY_START)
-    return reached
+    threading.settrace(follow)
+    sys.settrace(follow)
+    try:
+        yield lines
+    finally:
+        sys.settrace(None)
+        threading.settrace(None)
+        if left >= 0:
+            lines.extend(f"{project_file(file)}:{line}" for file, line in list(reached))
+        left = 0  # threads that outlive the block stop tracing too
