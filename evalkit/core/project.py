@@ -3,15 +3,23 @@
 import os
 import re
 import shlex
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from evalkit.core.files import digest
 from evalkit.records.errors import EvalkitError
 
 PROJECT_MARKS = ("pyproject.toml", "setup.py", "requirements.txt", "package.json", ".git")
 NOT_SOURCE = {".git", "__pycache__", ".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+# What to leave out when the project's own folder is the workspace. The cases and metrics hold the answers.
+WORKSPACE_PARTS = {
+    *("evalkit.toml", "plan.yaml", "cases.jsonl", "metrics.py", "labels.jsonl", "baseline.json"),
+    *("report.html", "report.md", "runs", "drafts", ".cache"),
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class Address:
         if isinstance(given, list | tuple):
             return cls("command", [str(word) for word in given])
         if not isinstance(given, str | os.PathLike):
-            return cls("live", given)
+            return cls._of_object(given)
         text = os.fspath(given)
         if text.startswith(("http://", "https://")):
             return cls("http", text)
@@ -40,7 +48,20 @@ class Address:
                 raise EvalkitError(f"There is no file {path}. Name the file and the function, as in agent.py:answer.")
         if found := re.fullmatch(r"([\w.]+):([\w.]+)", text):
             return cls("module", found[1], found[2])
-        return cls("command", shlex.split(text))
+        try:
+            return cls("command", shlex.split(text))
+        except ValueError as error:
+            raise EvalkitError(f"Cannot read the command {text!r}: {error}. Give it as a list of words.") from None
+
+    @classmethod
+    def _of_object(cls, given: Any) -> "Address":
+        """A function imported from the user's own file is named by that file, so that it is analysed and saved."""
+        module = sys.modules.get(getattr(given, "__module__", None) or "__main__")
+        file, name = Path(getattr(module, "__file__", None) or ""), getattr(given, "__name__", None)
+        imported = module is not sys.modules["__main__"] and file.suffix == ".py" and "site-packages" not in file.parts
+        if imported and isinstance(name, str) and getattr(module, name, None) is given:
+            return cls("file", file.resolve(), name)
+        return cls("live", given)
 
     def saved(self, base: Path) -> str | list[str] | None:
         """The form kept in evalkit.toml, which `parse` reads back. An object in memory has none."""
@@ -61,16 +82,37 @@ def project_folder(file: Path) -> Path:
             break
         if any((folder / mark).exists() for mark in PROJECT_MARKS) and not (folder / "__init__.py").exists():
             return folder
+        if not _is_source(folder):  # a project further up would leave this folder out
+            break
     return next(folder for folder in file.parents if not (folder / "__init__.py").exists())
 
 
 def project_files(root: Path) -> Iterator[Path]:
     """The files under `root`, in a stable order, without version control, caches, virtualenvs and workspaces."""
+    return (path for path in project_entries(root) if not path.is_dir())
+
+
+def project_entries(root: Path) -> Iterator[Path]:
+    """The same with the folders, each before what it holds. Links to folders are listed and not entered."""
     for folder, subfolders, names in os.walk(root):
-        subfolders[:] = sorted(name for name in subfolders if _is_source(Path(folder, name)))
-        yield from (Path(folder, name) for name in sorted(names))
+        left_out = WORKSPACE_PARTS if "evalkit.toml" in names else ()
+        subfolders[:] = sorted(name for name in subfolders if name not in left_out and _is_source(Path(folder, name)))
+        yield from (Path(folder, name) for name in sorted(names) if name not in left_out and name != ".git")
+        yield from (Path(folder, name) for name in subfolders)
 
 
 def _is_source(folder: Path) -> bool:
     marks = ("pyvenv.cfg", "conda-meta", "evalkit.toml")
-    return folder.name not in NOT_SOURCE and not any((folder / mark).exists() for mark in marks)
+    return folder.name not in NOT_SOURCE and not any(os.access(folder / mark, os.F_OK) for mark in marks)
+
+
+def note_export(cache: Path, file: Path) -> None:
+    """Remember that evalkit wrote `file`, so that a report saved beside the agent is not taken for a change to it."""
+    with suppress(OSError):  # the worst that follows is a run that is not reopened
+        (cache / "exports").mkdir(parents=True, exist_ok=True)
+        (cache / "exports" / digest(file.read_bytes())).touch()
+
+
+def exports(cache: Path) -> set[str]:
+    """The digests of the files given to `note_export`."""
+    return {mark.name for mark in cache.glob("exports/*")}
