@@ -1,0 +1,105 @@
+"""What a trial's process calls to be traced: `install` once, then `begin`, `turn` and `finish` for each trial.
+
+OpenTelemetry may have to be lent to this interpreter first, so the modules that import it are imported late.
+"""
+
+import asyncio
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from . import frameworks, recording, tool_hooks
+from .otlp import json_text
+from .tool_hooks import StubError
+
+__all__ = ["StubError", "begin", "finish", "install", "settle", "turn"]
+
+LATE_SECONDS = 2.0
+
+
+@dataclass
+class Turn:
+    """Set `output` to the agent's answer. `traceparent` links another process's spans to this turn."""
+
+    traceparent: str
+    output: Any = None
+
+
+def install(settings: dict[str, Any]) -> None:
+    """Prepare this interpreter, before it imports any of the agent's packages. Starts no thread, so it can fork."""
+    if lent := settings["lent"]:
+        # The SDK works only with the API of its own version, so both go first. All else yields to the agent's own.
+        if not frameworks.importable("opentelemetry.sdk.trace"):
+            sys.path.insert(0, lent["sdk"])
+        sys.path.append(lent["extras"])
+    frameworks.expect(settings["libraries"])
+    tool_hooks.watch(settings["tools"], settings["stubs"])
+
+    from . import providers
+
+    providers.listen()
+
+
+def begin(sink: Callable[[bytes], None], root: str | None = None, trace_id: str | None = None) -> None:
+    """Start a trial whose project is in `root`. Each span goes to `sink` as it ends, as an OTLP/JSON request."""
+    recording.current = recording.Recording(sink, root, trace_id)
+
+
+@contextmanager
+def turn(said: Any) -> Iterator[Turn]:
+    """Record one call of the agent. Spans that have lost their parent, as in a thread, land under it."""
+    from . import providers
+
+    trial = recording.current
+    tool_hooks.require_stubs()
+    found = frameworks.switch_on(providers.for_instrumentors)
+    attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.input.messages": _message("user", said)}
+    span = trial.start_turn(attributes | found)
+    this = Turn(f"00-{trial.trace_id}-{span.id}-01")
+    try:
+        yield this
+        span.attributes["gen_ai.output.messages"] = _message("assistant", this.output)
+    except BaseException as error:
+        span.fail(error)
+        raise
+    finally:
+        span.attributes["evalkit.tools.watched"] = tool_hooks.watching()
+        span.attributes["evalkit.warnings"] = [*found["evalkit.warnings"], *providers.warnings()]
+        trial.end(span)
+
+
+async def settle() -> None:
+    """Give the tasks that the agent left running a moment to end, while its event loop is still there."""
+    trial = recording.current
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    late = [task for task in others if trial.open or any(trial.owns(frame.f_code) for frame in task.get_stack())]
+    if late:
+        await asyncio.wait(late, timeout=LATE_SECONDS)
+
+
+def finish(wait: float = LATE_SECONDS) -> None:
+    """End the trial, waiting up to `wait` seconds for late spans. Those still open are kept and marked."""
+    trial, deadline = recording.current, time.monotonic() + wait
+    while threading.active_count() > 1 and time.monotonic() < deadline:
+        time.sleep(0.002)
+        if not (trial.open or _agent_threads_run(trial)):
+            break
+    trial.close()
+
+
+def _agent_threads_run(trial: recording.Recording) -> bool:
+    # Libraries keep idle threads for ever, so only a thread that is in the agent's code, or is due to be, counts.
+    stacks = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
+    codes = [frame.f_code for stack in stacks for frame, _ in traceback.walk_stack(stack)]
+    timers = [thread.function for thread in threading.enumerate() if isinstance(thread, threading.Timer)]
+    return any(map(trial.owns, codes + [timer.__code__ for timer in timers if hasattr(timer, "__code__")]))
+
+
+def _message(role: str, content: Any) -> str:
+    text = content if isinstance(content, str) else json_text(content)
+    return json_text([{"role": role, "parts": [] if content is None else [{"type": "text", "content": text}]}])
