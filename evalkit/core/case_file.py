@@ -1,28 +1,112 @@
 """cases.jsonl."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
+from evalkit.core.case_fields import case_of, field_named, fields_of, free_id, with_ids
+from evalkit.core.case_tables import json_cases, read_cases, table_cases
 from evalkit.core.drafts import Draft
+from evalkit.core.files import StrPath, digest
 from evalkit.records.case import Case
+from evalkit.records.errors import EvalkitError
+from evalkit.records.trace import Trace
+from evalkit.records.trial import Trial
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class CaseFile(Draft, Sequence[Case]):
-    """The workspace's test cases, by position or by id. Each change is saved at once."""
+    """The workspace's test cases, by position or by id. Each change is saved at once.
+
+    `ws.cases.add(query="Refund order A100", expected={"refunds": ["A100"]})` adds one.
+    """
 
     filename = "cases.jsonl"
+    _parsed: tuple[str, list[Case]] = ("", [])
 
     def basis(self) -> Any:
         plan = self.workspace.plan.read()
         return [plan.goal, [scenario.model_dump() for scenario in plan.scenarios]]
 
     def read(self) -> list[Case]:
-        return [msgspec.json.decode(line, type=Case) for line in self.text.split("\n") if line.strip()]
+        return self._cases_in(self.text)
 
     def save(self, cases: Iterable[Case], version: str | None = None) -> Self:
-        return self.write(cases_text(cases), version)
+        """Replace all the cases. What could not be read back, such as a duplicate id, is refused."""
+        text = cases_text(cases)
+        self._cases_in(text)
+        return self.write(text, version)
+
+    def add(self, *sources: Case | Trial | Trace | dict[str, Any] | str, **fields: Any) -> Self:
+        """Append cases, or make them of traces, trials, dicts or queries. `fields` apply to each, or make one alone.
+
+        `ws.cases.add(trace, expected_behavior="Declines the refund")` turns a production failure into a case.
+        """
+        cases, version = self._checkout()
+        taken = {case.test_id for case in cases}
+        for source in sources or ([{}] if fields else []):
+            row = _row_of(source)
+            if isinstance(source, Trial | Trace):
+                row = self.workspace.masker.data(row)
+                row["test_id"] = free_id(row["test_id"], taken) if "test_id" in row else ""
+            cases.append(_changed(row, fields))
+            if cases[-1].test_id and cases[-1].test_id in taken:
+                raise EvalkitError(f"{self.path} already has a case {cases[-1].test_id!r}. Choose another id.")
+            taken.add(cases[-1].test_id)
+        return self.save(cases, version)
+
+    def update(self, test_id: str, /, **fields: Any) -> Self:
+        """Change some fields of one case and keep the rest. `None` clears a field; other names go to `metadata`."""
+        cases, version = self._checkout()
+        index = self._position(cases, test_id)
+        cases[index] = _changed(_row_of(cases[index]), fields)
+        return self.save(cases, version)
+
+    def remove(self, *test_ids: str) -> Self:
+        cases, version = self._checkout()
+        gone = set(test_ids)
+        if unknown := gone - {case.test_id for case in cases}:
+            raise self._unknown(min(unknown))
+        return self.save((case for case in cases if case.test_id not in gone), version)
+
+    def duplicate(self, test_id: str) -> Self:
+        """Put a copy of a case right after it, under a new id."""
+        cases, version = self._checkout()
+        index = self._position(cases, test_id)
+        copy = msgspec.structs.replace(cases[index], test_id=free_id(test_id, {case.test_id for case in cases}))
+        return self.save([*cases[: index + 1], copy, *cases[index + 1 :]], version)
+
+    def paste(self, text: str) -> Self:
+        """Append JSON or rows copied from a spreadsheet. With no header, the columns are query and reference."""
+        text, origin = re.sub(r"\r\n?", "\n", text.lstrip("\ufeff")), "The pasted text"
+        if re.match(r'\s*(\{|\[\s*[{"])', text):
+            return self._extend(json_cases(text, origin))
+        return self._extend(table_cases(text, origin, columns=["query", "reference"]))
+
+    def load(self, source: "StrPath | DataFrame") -> Self:
+        """Append the cases that `ek.read_cases` finds in a file or a DataFrame. Loading it again adds nothing."""
+        return self._extend(read_cases(source))
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each case and a column for each field, which `load` and `ek.read_cases` read back."""
+        import pandas as pd
+
+        return pd.DataFrame(map(msgspec.structs.astuple, self.read()), columns=Case.__struct_fields__, dtype=object)
+
+    def coverage(self) -> dict[str, dict[str, int]]:
+        """The `total`, `should` and `should_not` enabled cases of each scenario, the plan's empty ones included."""
+        cases = [case for case in self.read() if not case.disabled]
+        totals = Counter(case.scenario for case in cases)
+        sides = Counter((case.scenario, case.polarity) for case in cases)
+        return {
+            name: {"total": totals[name], "should": sides[name, "should"], "should_not": sides[name, "should_not"]}
+            for name in [*(scenario.name for scenario in self.workspace.plan.scenarios), *totals]
+        }
 
     def __len__(self) -> int:
         return len(self.read())
@@ -30,10 +114,68 @@ class CaseFile(Draft, Sequence[Case]):
     def __iter__(self) -> Iterator[Case]:
         return iter(self.read())
 
+    def __contains__(self, wanted: object) -> bool:
+        return any(wanted in (case, case.test_id) for case in self.read())
+
     def __getitem__(self, key: Any) -> Any:
         cases = self.read()
-        return {case.test_id: case for case in cases}[key] if isinstance(key, str) else cases[key]
+        return cases[self._position(cases, key) if isinstance(key, str) else key]
+
+    def _cases_in(self, text: str) -> list[Case]:
+        parsed = self._parsed
+        if text != parsed[0]:
+            parsed = self._parsed = text, json_cases(text, str(self.path))
+        return list(parsed[1])
+
+    def _checkout(self) -> tuple[list[Case], str]:
+        text = self.text
+        return self._cases_in(text), digest(text)
+
+    def _extend(self, new: list[Case]) -> Self:
+        saved = {case.test_id: case for case in self.read()}
+        return self.add(*(case for case in new if saved.get(case.test_id) != case))
+
+    def _position(self, cases: list[Case], test_id: str) -> int:
+        for index, case in enumerate(cases):
+            if case.test_id == test_id:
+                return index
+        raise self._unknown(test_id)
+
+    def _unknown(self, test_id: str) -> EvalkitError:
+        return EvalkitError(f"{self.path} has no case {test_id!r}. `ws.cases.to_frame()` lists the ids.")
 
 
 def cases_text(cases: Iterable[Case]) -> str:
-    return "".join(msgspec.json.format(msgspec.json.encode(case), indent=0).decode() + "\n" for case in cases)
+    lines = (msgspec.json.format(msgspec.json.encode(case), indent=0) + b"\n" for case in with_ids(list(cases)))
+    return b"".join(lines).decode()
+
+
+def _changed(row: dict[str, Any], changes: dict[str, Any]) -> Case:
+    try:
+        given = fields_of(msgspec.json.decode(msgspec.json.encode(changes)))
+    except TypeError as error:
+        raise EvalkitError(f"A case holds only JSON data. {error}.") from None
+    replaced = {field_named(name) for name in changes if "." not in name}
+    fields = {field: value for field, value in row.items() if field not in replaced}
+    for field, value in given.items():
+        merge = isinstance(value, dict) and isinstance(fields.get(field), dict)
+        fields[field] = fields[field] | value if merge else value
+    return case_of(fields)
+
+
+def _row_of(source: Any) -> dict[str, Any]:
+    """The fields of the case that asks again what `source` asked."""
+    if isinstance(source, Trace):
+        if not source.input:
+            raise EvalkitError("This trace did not record its input. Add the case with `ws.cases.add(query=...)`.")
+        return {"query": source.input, "description": f"From trace {', '.join(source.trace_ids[:1])}".strip()}
+    if isinstance(source, Trial):
+        said = [message.content for message in source.conversation if message.role == "user"]
+        # A simulated user would say something else next time, so its words become fixed turns.
+        return _row_of(source.case) | (
+            {"turns": said, "query": None, "user": None} if source.case.user and said else {}
+        )
+    if isinstance(source, dict):
+        return fields_of(source)
+    fields: dict[str, Any] = msgspec.to_builtins(source if isinstance(source, Case) else case_of(source))
+    return fields
