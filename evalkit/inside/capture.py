@@ -7,13 +7,13 @@ import asyncio
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from . import frameworks, recording, tool_hooks
+from .lines import watching_lines
 from .otlp import json_text
 from .tool_hooks import StubError
 
@@ -61,13 +61,17 @@ def turn(said: Any) -> Iterator[Turn]:
     attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.input.messages": _message("user", said)}
     span = trial.start_turn(attributes | found)
     this = Turn(f"00-{trial.trace_id}-{span.id}-01")
+    lines: list[str] = []
     try:
-        yield this
+        with watching_lines(trial.project_file) as lines:
+            yield this
         span.attributes["gen_ai.output.messages"] = _message("assistant", this.output)
     except BaseException as error:
         span.fail(error)
         raise
     finally:
+        if lines:
+            span.attributes["evalkit.lines"] = "\n".join(lines)
         span.attributes["evalkit.tools.watched"] = tool_hooks.watching()
         span.attributes["evalkit.warnings"] = [*found["evalkit.warnings"], *providers.warnings()]
         trial.end(span)
@@ -77,7 +81,7 @@ async def settle() -> None:
     """Give the tasks that the agent left running a moment to end, while its event loop is still there."""
     trial = recording.current
     others = asyncio.all_tasks() - {asyncio.current_task()}
-    late = [task for task in others if trial.open or any(trial.owns(frame.f_code) for frame in task.get_stack())]
+    late = [task for task in others if trial.open or any(map(trial.own_lines, task.get_stack()))]
     if late:
         await asyncio.wait(late, timeout=LATE_SECONDS)
 
@@ -95,9 +99,9 @@ def finish(wait: float = LATE_SECONDS) -> None:
 def _agent_threads_run(trial: recording.Recording) -> bool:
     # Libraries keep idle threads for ever, so only a thread that is in the agent's code, or is due to be, counts.
     stacks = [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
-    codes = [frame.f_code for stack in stacks for frame, _ in traceback.walk_stack(stack)]
     timers = [thread.function for thread in threading.enumerate() if isinstance(thread, threading.Timer)]
-    return any(map(trial.owns, codes + [timer.__code__ for timer in timers if hasattr(timer, "__code__")]))
+    due = [timer.__code__.co_filename for timer in timers if hasattr(timer, "__code__")]
+    return any(map(trial.own_lines, stacks)) or any(map(trial.project_file, due))
 
 
 def _message(role: str, content: Any) -> str:

@@ -53,7 +53,7 @@ def _prepare_strands(provider: Any) -> None:
 
 @dataclass(frozen=True)
 class Framework:
-    """`module` is loaded whenever it is in use, and `imports` start the names by which agents import it.
+    """`module` is loaded whenever it is in use, and `imports` are other names, or first words, it is imported by.
 
     `instrumentor` is the last part of its instrumentor's module name, or None if it emits spans by itself.
     `client` marks a model's own SDK, and `sees_models` a framework whose spans already show the model calls.
@@ -79,12 +79,14 @@ class Framework:
         return [f"{family}.instrumentation.{self.instrumentor}" for family in ("openinference", "opentelemetry")]
 
     def among(self, libraries: list[str]) -> bool:
-        return any(name == self.module or name.startswith(self.imports) for name in libraries)
+        return any(name == self.module or {name, name.partition("_")[0]} & set(self.imports) for name in libraries)
 
 
 FRAMEWORKS = (
     Framework("LangChain", "langchain_core", "langchain", ("langchain", "langgraph"), sees_models=True),
-    Framework("OpenAI Agents", "agents.run", "openai_agents", ("agents",), _prepare_openai_agents, sees_models=True),
+    Framework(
+        "OpenAI Agents", "agents.tracing", "openai_agents", ("agents",), _prepare_openai_agents, sees_models=True
+    ),
     Framework("Pydantic AI", "pydantic_ai", prepare=_prepare_pydantic_ai, sees_models=True),
     Framework("Strands", "strands", prepare=_prepare_strands, sees_models=True),
     Framework("Google ADK", "google.adk", sees_models=True),
@@ -102,7 +104,7 @@ FRAMEWORKS = (
     Framework("Google Gen AI SDK", "google.genai", "google_genai", client=True),
     Framework("Mistral SDK", "mistralai", "mistralai", client=True),
     Framework("Groq SDK", "groq", "groq", client=True),
-    Framework("Bedrock", "boto3", "bedrock", client=True),
+    Framework("Bedrock", "botocore", "bedrock", client=True),
 )
 
 _libraries: list[str] = []

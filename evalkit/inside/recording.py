@@ -7,15 +7,16 @@ those export is as it was without us.
 import os
 import re
 import threading
+import traceback
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from types import CodeType
+from types import FrameType
 from typing import Any
 
 from .otlp import Span, request_of
 
-PLACE = ("code.file.path", "code.line.number")
+PLACE = ("code.file.path", "code.line.number", "evalkit.callers")
 
 
 @dataclass
@@ -50,9 +51,16 @@ class Recording:
         self._parents: set[str] = set()
         self._hosted: dict[str, Call] = {}
 
-    def owns(self, code: CodeType) -> bool:
-        """Whether this code is the agent's own, and not a library's."""
-        return self.root is not None and code.co_filename.startswith(self.root)
+    def project_file(self, path: str) -> str | None:
+        """The path within the project, or None if this is a library's file."""
+        if self.root and path.startswith(self.root) and "site-packages" not in path:
+            return path.removeprefix(self.root).replace(os.sep, "/")
+        return None
+
+    def own_lines(self, frame: FrameType) -> list[str]:
+        """Each "file:line" of the agent's own code on this stack, innermost first."""
+        stack = [(self.project_file(each.f_code.co_filename), line) for each, line in traceback.walk_stack(frame)]
+        return [f"{file}:{line}" for file, line in stack if file]
 
     def start_turn(self, attributes: dict[str, Any]) -> Span:
         self.turn = Span("invoke_agent", attributes)
@@ -137,7 +145,7 @@ def _is_tool(span: Span) -> bool:
 
 
 def _merge(call: Call, host: Span) -> None:
-    host.attributes.update({key: call.span.attributes[key] for key in PLACE if key in call.span.attributes})
+    host.attributes.update({key: call.span.attributes[key] for key in PLACE})
     # Frameworks catch a tool's exception, and some then record a stock phrase or nothing.
     if call.certain and call.span.error:
         host.error = call.span.error

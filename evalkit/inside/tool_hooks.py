@@ -9,6 +9,7 @@ import copy
 import functools
 import inspect
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -153,14 +154,16 @@ def _recorded(
     """Record one call. Yields a function that notes a result and hands it back."""
     from .providers import current_span_id
 
+    trial = recording.current
     attributes = {
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": tool["name"],
         "gen_ai.tool.call.arguments": json_text(_arguments(tool, function, args, kwargs)),
         "code.file.path": tool["file"],
         "code.line.number": tool["line"],
+        "evalkit.callers": trial.own_lines(sys._getframe())[:5],
     }
-    trial, span = recording.current, Span(f"execute_tool {tool['name']}", attributes, parent=current_span_id())
+    span = Span(f"execute_tool {tool['name']}", attributes, parent=current_span_id())
     results = []
 
     def keep(result: Any) -> Any:

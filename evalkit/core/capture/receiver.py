@@ -45,9 +45,10 @@ class Receiver:
     sends: at the loopback address in OTEL_EXPORTER_OTLP_ENDPOINT, in the agent's .env or in the environment.
     """
 
-    def __init__(self, workspace: "Workspace") -> None:
-        served = workspace.agent is not None and workspace.agent.kind == "http"
-        self._port = _loopback_port((os.environ | workspace.variables).get(ENDPOINT, "")) if served else 0
+    def __init__(self, workspace: "Workspace | None" = None) -> None:
+        self._port = 0
+        if workspace and workspace.agent and workspace.agent.kind == "http":
+            self._port = _loopback_port((os.environ | workspace.variables).get(ENDPOINT, ""))
         self._patience = LATE_SECONDS if self._port else 0.0
         self._inboxes: dict[str, Inbox] = {}
         self._lost: Counter[str] = Counter()

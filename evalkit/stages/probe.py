@@ -1,0 +1,79 @@
+"""Stage 3: one call of the agent, to see what its traces will hold before paying for a run."""
+
+import sys
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from evalkit.core.capture.gaps import gaps_in, installed, reported
+from evalkit.core.files import digest, write_file
+from evalkit.core.runner import fingerprint, try_cases
+from evalkit.core.workspace import Workspace
+from evalkit.records.case import Case
+from evalkit.records.errors import EvalkitError
+from evalkit.records.probe import Probe
+
+GREETING = "Hello. What can you help me with?"
+
+
+class _Saved(msgspec.Struct):
+    inputs: str
+    probe: Probe
+
+
+def instrument(workspace: Workspace, case: Case | str | None = None, *, again: bool = False) -> Probe:
+    """Call the agent once, and show what was captured, what it cost, what is missing and the command that adds it.
+
+    The call is an ordinary isolated trial of `case` (a Case, a test id or a query), by default the first case. No
+    file of the agent's is changed. The result is remembered while the source, the settings and the tracing packages
+    stay the same, so running the cell again is free; `again=True` calls anyway. Runs are traced with or without this.
+
+        probe = ek.instrument(ws)
+        probe.trace, probe.cost, probe.missing
+    """
+    if workspace.agent is None:
+        raise EvalkitError('There is no agent to probe. Name one: ek.Workspace(path, agent="agent.py:answer").')
+    inputs, saved, chosen = _inputs(workspace), _saved(workspace), _case(workspace, case)
+    if saved and saved.inputs == inputs and not again and (case is None or saved.probe.trial.case.task == chosen.task):
+        return msgspec.structs.replace(saved.probe, remembered=True)
+    [trial] = try_cases(workspace, [chosen])
+    probe = Probe(trial=trial, frameworks=reported(trial.trace, "evalkit.traced"), missing=gaps_in(trial, workspace))
+    # A failed call may be down to a key or a package, and mending those changes none of the inputs.
+    if trial.ended_by in ("crash", "timeout", "error"):
+        _file(workspace).unlink(missing_ok=True)
+    else:
+        write_file(_file(workspace), msgspec.json.encode(_Saved(inputs, probe)))
+    return probe
+
+
+def probe_status(workspace: Workspace) -> Literal["missing", "done", "stale"]:
+    """Whether the agent has been probed as it is now. Never calls it."""
+    saved = _saved(workspace)
+    if saved is None or workspace.agent is None:
+        return "missing"
+    return "done" if saved.inputs == _inputs(workspace) else "stale"
+
+
+def _case(workspace: Workspace, given: Case | str | None) -> Case:
+    if isinstance(given, Case):
+        return given
+    cases = [case for case in workspace.cases if case.test_id == given or (given is None and not case.disabled)]
+    examples = [example.text for example in workspace.profile.examples]
+    return cases[0] if cases else Case(test_id="probe", query=given or next(iter(examples), GREETING))
+
+
+def _inputs(workspace: Workspace) -> str:
+    pythons = (workspace.python, Path(sys.executable))
+    return digest([fingerprint(workspace), [installed(python, "*instrumentation*") for python in pythons]])
+
+
+def _saved(workspace: Workspace) -> _Saved | None:
+    try:
+        return msgspec.json.decode(_file(workspace).read_bytes(), type=_Saved)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _file(workspace: Workspace) -> Path:
+    return workspace.cache / "probe.json"
