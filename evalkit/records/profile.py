@@ -1,5 +1,7 @@
 """What can be learnt of an agent by reading its source."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from evalkit.records.shown import Shown
@@ -14,6 +16,9 @@ class Found(Struct, frozen=True, kw_only=True, omit_defaults=True):
     end_line: int | None = None
     text: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.name}  {self.file}:{self.line}"
+
 
 class Parameter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
@@ -24,13 +29,17 @@ class Parameter(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Function(Found, frozen=True, kw_only=True, omit_defaults=True):
     """A tool or an entry point.
 
-    `symbol` is its dotted name within `file`, where Python code implements it. `reach` lists how it can act
-    outside a trial: `commands`, `code`, `network`, `files`.
+    `symbol` is the dotted name of the function in `file` that implements it, if any. `reach` lists how it can
+    act outside a trial: `commands`, `code`, `network`, `files`.
     """
 
     parameters: list[Parameter] = []
     symbol: str | None = None
     reach: list[str] = []
+
+    def __str__(self) -> str:
+        reach = f"  reaches {', '.join(self.reach)}" if self.reach else ""
+        return f"{self.name}({', '.join(each.name for each in self.parameters)})  {self.file}:{self.line}{reach}"
 
 
 class Profile(Struct, Shown, frozen=True, kw_only=True, omit_defaults=True):
@@ -46,3 +55,16 @@ class Profile(Struct, Shown, frozen=True, kw_only=True, omit_defaults=True):
     examples: list[Found] = []
     files: list[str] = []
     warnings: list[str] = []
+
+    def __str__(self) -> str:
+        sections: dict[str, Sequence[Found]] = {
+            "Entry points": self.entry_points,
+            "Tools": self.tools,
+            "Prompts": self.prompts,
+            "Models": self.models,
+            "Sub-agents": self.sub_agents,
+        }
+        lines = [f"Framework: {self.framework or 'none found'}"]
+        for title, parts in sections.items():
+            lines += [f"{title}:", *(f"  {part}" for part in parts)] if parts else []
+        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])

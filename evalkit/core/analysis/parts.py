@@ -1,0 +1,201 @@
+"""An agent's framework, prompts, models, sub-agents and example queries."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+import yaml
+
+from evalkit.core.analysis.code import MAX_TEXT, Code, Def, entries, last_name
+from evalkit.core.analysis.entry_points import agent_calls, runs_agent
+from evalkit.core.analysis.private_files import is_private
+from evalkit.core.project import relative
+from evalkit.records.profile import Found, Function
+
+# By top-level package. A framework comes before the SDKs and frameworks that it is built on.
+FRAMEWORKS = {
+    "crewai": "crewai",
+    "strands": "strands",
+    "pydantic_ai": "pydantic-ai",
+    "agents": "openai-agents",
+    "smolagents": "smolagents",
+    "agno": "agno",
+    "phi": "agno",
+    "claude_agent_sdk": "claude-agent-sdk",
+    "autogen": "autogen",
+    "langgraph": "langgraph",
+    "llama_index": "llamaindex",
+    "langchain": "langchain",
+    "anthropic": "anthropic",
+    "openai": "openai",
+    "litellm": "litellm",
+    "ollama": "ollama",
+    "mcp": "mcp",
+}
+PROMPT_KEYS = {"system", "system_prompt", "system_message", "system_instruction", "instructions", "instruction"}
+PROMPT_KEYS |= {"backstory", "state_modifier"}
+PROMPT_NAME = re.compile(r"(?i)(?:^|_)(?:prompt|instructions?|system|backstory|persona)(?:_(?!user|path|file|name)|$)")
+PROMPT_FILE = re.compile(r"[\w./-]{1,200}\.(?:ya?ml|md|txt|j2|jinja2?|prompt)")
+MODEL_KEYS = ("model", "model_id", "model_name", "modelId", "llm")
+MODEL_NAME = re.compile(
+    r"(?i)(?:[\w.-]+[:/.])*(?:claude|gpt|o[134]\b|gemini|gemma|llama-?\d|mistral-|mixtral|qwen|deepseek-|nova-|grok-)[\w.:/@-]*"
+)
+EXAMPLE_LIST = re.compile(
+    r"(?i)(?:\w*_)?(?:examples|queries|questions|(?:example|sample|test|demo)_(?:prompts|inputs))"
+)
+QUERY_KEYS = ("query", "question", "input", "prompt", "message", "messages", "task", "user_msg", "content")
+
+
+def framework_of(libraries: list[str]) -> str | None:
+    for package, framework in FRAMEWORKS.items():
+        if package in libraries or (package != "agents" and any(name.startswith(f"{package}_") for name in libraries)):
+            return framework
+    return None
+
+
+def find_prompts(code: Code) -> list[Found]:
+    found = []
+    for label, node in _prompt_places(code):
+        for value in code.values(node):
+            parts = [value] if code.text(value) else code.items(value)
+            if isinstance(value, Def):
+                parts = code.inside[value].names.get("return", [])
+            if text := "\n".join(filter(None, map(code.text, parts))):
+                found.append(Found(name=code.bound_name(value) or label, **code.place(value), text=text))
+    found = [prompt for prompt in found if " " in prompt.text.strip() or not prompt.text.isascii()]
+    return _distinct([*found, *_prompts_in_files(code)])
+
+
+def find_models(code: Code) -> list[Found]:
+    given = [
+        code.argument(node, *MODEL_KEYS)
+        for node in [*code.every(ast.Call), *code.every(ast.Dict)]
+        if not (isinstance(node, ast.Call) and re.search(r"^evalkit\.|(?i:embed)", code.dotted(node.func)))
+    ]
+    given += [value for name, value in code.bindings if re.search(r"(?i)model(?:_id|_name)?$", name)]
+    values = [value for node in given for value in code.values(node)]
+    for call in code.every(ast.Call):
+        if re.search(r"(?i)agent$|model|chat|llm|claude|gemini|openai|groq|ollama", last_name(call)):
+            named = [value for node in [*call.args[:1], code.argument(call, "id")] for value in code.values(node)]
+            values += [value for value in named if MODEL_NAME.fullmatch(code.text(value) or "")]
+    texts = {value: code.text(value) or "" for value in values if isinstance(value, ast.Constant)}
+    models = [
+        Found(name=text, **code.place(value))
+        for value, text in texts.items()
+        if MODEL_NAME.fullmatch(text) or re.fullmatch(r"(?=.*\d)(?!.*embed)[a-zA-Z][\w.:/@-]{2,100}", text)
+    ]
+    return _distinct(models)
+
+
+def find_sub_agents(code: Code) -> list[Found]:
+    """The agents of a system that has several."""
+    agents = [call for call in agent_calls(code) if last_name(call) not in ("compile", "Crew", "AgentExecutor")]
+    found = []
+    for call in agents if len(agents) > 1 else []:
+        name = code.text(code.argument(call, "name", "role")) or code.bound_name(call)
+        text = code.text(code.argument(call, "handoff_description", "description", "goal")) or ""
+        found.append(Found(name=name or last_name(code.scope[call].node) or "agent", **code.place(call), text=text))
+    return found
+
+
+def find_examples(code: Code, entry_points: list[Function], prompts: list[Found]) -> list[Found]:
+    """The queries that the source itself puts to the agent or lists as examples."""
+    starts = {(entry.file, entry.line) for entry in entry_points[:3]}
+    nodes = [value for name, value in code.bindings if EXAMPLE_LIST.fullmatch(name)]
+    nodes += [keyword.value for keyword in code.every(ast.keyword) if keyword.arg == "examples"]
+    for call in code.every(ast.Call):
+        called = [
+            (code.place(value)["file"], value.lineno) for value in code.values(call.func) if isinstance(value, Def)
+        ]
+        if starts.intersection(called) or runs_agent(code, call):
+            nodes += [*call.args[:2], *(value for key, value in entries(call).items() if key in QUERY_KEYS)]
+    examples = [
+        Found(name="example", **code.place(value), text=text)
+        for node in nodes
+        for value in _queries(code, node)
+        if len((text := code.text(value) or "").split()) > 1 or (not text.isascii() and len(text) > 3)
+    ]
+    instructions = {prompt.text for prompt in prompts}
+    return [example for example in _distinct(examples) if example.text not in instructions]
+
+
+def _queries(code: Code, node: ast.AST | None, depth: int = 3) -> Iterator[ast.AST]:
+    for item in code.items(node) if depth else []:
+        if isinstance(item, ast.Constant):
+            yield item
+        elif last_name(item) == "HumanMessage" and isinstance(item, ast.Call):
+            yield from _queries(code, code.argument(item, "content") or next(iter(item.args), None), depth - 1)
+        elif isinstance(item, ast.Dict) and code.text(entries(item).get("role")) in (None, "user"):
+            yield from _queries(code, code.argument(item, *QUERY_KEYS), depth - 1)
+
+
+def _prompt_places(code: Code) -> Iterator[tuple[str, ast.AST | None]]:
+    for keyword in code.every(ast.keyword):
+        if keyword.arg in PROMPT_KEYS or (keyword.arg == "prompt" and "agent" in last_name(code.parent[keyword])):
+            yield keyword.arg, keyword.value
+    for node in code.every(ast.Dict):
+        is_system = code.text(entries(node).get("role")) in ("system", "developer")
+        yield "system", entries(node).get("content") if is_system else code.argument(node, "system", "system_prompt")
+    for pair in code.every(ast.Tuple):
+        match pair.elts:
+            case [ast.Constant("system"), content]:
+                yield "system", content
+    for call in code.calls.get("SystemMessage", []):
+        yield "system", code.argument(call, "content") or next(iter(call.args), None)
+    for function in code.functions:
+        if any(last_name(decorator) in ("system_prompt", "instructions") for decorator in function.decorator_list):
+            yield function.name, function
+    for name, value in code.bindings:
+        constant = name.isupper() or "system" in name.lower() or len(code.text(value) or "") > 200
+        if PROMPT_NAME.search(name) and isinstance(value, ast.expr) and constant:
+            yield (
+                name,
+                value.args[0]
+                if isinstance(value, ast.Call) and "template" in last_name(value) and value.args
+                else value,
+            )
+
+
+def _prompts_in_files(code: Code) -> Iterator[Found]:
+    sources = code.sources
+    names = [(node.value, node) for node in code.every(ast.Constant) if isinstance(node.value, str)]
+    for crew in code.every(ast.ClassDef):
+        if any(last_name(decorator) == "CrewBase" for decorator in crew.decorator_list):
+            names += [("config/agents.yaml", crew), ("config/tasks.yaml", crew)]  # type: ignore[list-item]
+    paths = (sources.find_file(name, code.scope[node].module) for name, node in names if PROMPT_FILE.fullmatch(name))
+    for path in dict.fromkeys(filter(None, paths)):
+        if is_private(path, sources.root):
+            continue
+        file, text = relative(path, sources.base), (sources.read(path) or b"").decode("utf-8-sig", "replace")
+        if path.suffix in (".yaml", ".yml"):
+            yield from _prompts_in_yaml(text, file)
+        elif re.search(r"(?i)prompt|system|instruction|persona", f"{path.parent.name}/{path.name}"):
+            yield Found(name=path.stem, file=file, line=1, end_line=len(text.splitlines()), text=text[:MAX_TEXT])
+
+
+def _prompts_in_yaml(text: str, file: str) -> Iterator[Found]:
+    try:
+        queue = [("", node) for node in yaml.compose_all(text, yaml.SafeLoader)]
+    except (yaml.YAMLError, RecursionError):
+        return
+    seen = set()  # Aliases can make a small file a huge tree.
+    for name, node in queue:
+        if id(node) in seen:
+            continue
+        seen.add(id(node))
+        if isinstance(node, yaml.MappingNode):
+            queue += [(f"{name}.{key.value}".lstrip("."), value) for key, value in node.value]
+        elif isinstance(node, yaml.SequenceNode):
+            queue += [(name, value) for value in node.value]
+        elif " " in node.value.strip() and re.search(
+            r"(?i)prompt|instruction|system|backstory|goal|tasks\.ya?ml", file + name
+        ):
+            lines = {"line": node.start_mark.line + 1, "end_line": node.end_mark.line + bool(node.end_mark.column)}
+            yield Found(name=name, file=file, **lines, text=node.value[:MAX_TEXT])
+
+
+def _distinct(found: Iterable[Found]) -> list[Found]:
+    first: dict[str, Found] = {}
+    for each in found:
+        first.setdefault(each.text or each.name, each)
+    return list(first.values())

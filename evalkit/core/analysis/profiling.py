@@ -1,0 +1,130 @@
+"""From a path or an agent's address to its profile."""
+
+import inspect
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from evalkit.core.analysis.code import Code
+from evalkit.core.analysis.entry_points import find_entry_points, import_warnings
+from evalkit.core.analysis.parts import find_examples, find_models, find_prompts, find_sub_agents, framework_of
+from evalkit.core.analysis.sources import Sources, join_cells
+from evalkit.core.analysis.tools import find_tools
+from evalkit.core.files import StrPath
+from evalkit.core.project import Address, project_files, project_folder
+from evalkit.core.secrets import Masker
+from evalkit.records.errors import EvalkitError
+from evalkit.records.profile import Profile
+
+NOT_THE_AGENT = re.compile(
+    r"(?:^|/)(?:tests?/|node_modules/|site-packages/|\.|test_|conftest\.py|setup\.py)|_test\.py$"
+)
+MAX_FILES = 2_000
+MAX_REMEMBERED = 8
+_remembered: dict[tuple[Any, ...], tuple[Sources, Profile]] = {}
+
+
+def analyze(path: StrPath) -> Profile:
+    """An agent's framework, entry points, tools, prompts, models and sub-agents, each with file and line.
+
+    `path` is a Python file or a notebook, whose imports within the project are followed, or a folder. The source
+    is only read: nothing is imported, run, written or sent.
+
+        [tool.name for tool in ek.analyze("support/agent.py").tools]
+    """
+    given = re.fullmatch(r"(.+\.(?:py|ipynb)):([\w.]+)", os.fspath(path))
+    target = Path(given[1] if given else path).expanduser().resolve()
+    if target.is_dir():
+        files = _agent_files(target)
+        if not 0 < len(files) <= MAX_FILES:
+            raise EvalkitError(f"{target} has {len(files)} Python files, not 1 to {MAX_FILES}. Name the agent's file.")
+        return _profile(Sources(target, target), files)
+    if not target.is_file() or target.suffix not in (".py", ".ipynb"):
+        raise EvalkitError(f"There is no Python file, notebook or folder at {target}. Check the path.")
+    sources = Sources(project_folder(target), target.parent)
+    profile = _profile(sources, [target], given[2] if given else None)
+    if target in sources.problems:
+        raise EvalkitError(f"{sources.problems[target]} Correct it and try again.")
+    return profile
+
+
+def profile_of(address: Address | None, source: Path | None) -> Profile:
+    """The profile of a workspace's agent, with files relative to `source`. It is kept until a file changes."""
+    files, name, text = _start(address, source)
+    if not files:
+        return Profile()
+    root = (source or project_folder(files[0])).resolve()
+    key = (root, *files, name, text)
+    known = _remembered.get(key)
+    if known is None or not known[0].unchanged():
+        if len(_remembered) >= MAX_REMEMBERED:
+            _remembered.clear()
+        sources = Sources(root, root)
+        known = _remembered[key] = sources, _profile(sources, files, name, text)
+    return known[1]
+
+
+def _profile(sources: Sources, files: list[Path], chosen: str | None = None, text: str | None = None) -> Profile:
+    named = sources.load(files, text)
+    modules = sources.modules.values()
+    libraries = sorted({library for module in modules for library in module.libraries})
+    try:
+        code = Code(sources)
+        tools = find_tools(code, named)
+        entry_points = find_entry_points(code, named, tools, chosen)
+        prompts = find_prompts(code)
+        profile = Profile(
+            framework=framework_of(libraries),
+            libraries=libraries,
+            entry_points=entry_points,
+            tools=tools,
+            prompts=prompts,
+            models=find_models(code),
+            sub_agents=find_sub_agents(code),
+            examples=find_examples(code, entry_points, prompts),
+            files=list(dict.fromkeys([*(module.file for module in modules), *(prompt.file for prompt in prompts)])),
+            # Cells that have already run in this kernel are not imported again.
+            warnings=[*sources.problems.values(), *(import_warnings(code, entry_points) if text is None else [])],
+        )
+    except RecursionError:
+        raise EvalkitError(f"The source of {files[0]} nests too deeply to analyse. Simplify it.") from None
+    return Masker().data(profile)
+
+
+def _start(address: Address | None, source: Path | None) -> tuple[list[Path], str | None, str | None]:
+    """The files to start from, the entry point's name and, for an agent made in a kernel, its cells."""
+    if address and address.kind == "file":
+        return [address.target], address.name, None
+    if address and address.kind == "live":
+        return _live_start(address.target, source or Path.cwd())
+    if source is None:
+        return [], None, None
+    source = source.resolve()
+    if address and address.kind == "module":
+        found = Sources(source, source).find_module(address.target, [source, source / "src"])
+        return [found] if found else [], address.name, None
+    if address and address.kind == "command":
+        return (
+            [source / word for word in address.target if word.endswith(".py") and (source / word).is_file()],
+            None,
+            None,
+        )
+    files = _agent_files(source)
+    return files if len(files) <= MAX_FILES else [], None, None
+
+
+def _live_start(agent: Any, folder: Path) -> tuple[list[Path], str | None, str | None]:
+    function = inspect.unwrap(agent) if inspect.isroutine(agent) else None
+    namespace = getattr(function, "__globals__", None) or vars(sys.modules["__main__"])
+    name = next((name for name, value in namespace.items() if value is agent and not name.startswith("_")), None)
+    if history := namespace.get("_ih"):
+        return [folder.resolve() / "<notebook>"], name, join_cells(dict.fromkeys(history))
+    file = namespace.get("__file__") if function or name else None
+    return [Path(file).resolve()] if file else [], name, None
+
+
+def _agent_files(folder: Path) -> list[Path]:
+    files = (path for path in project_files(folder) if path.suffix in (".py", ".ipynb"))
+    return [path for path in files if not NOT_THE_AGENT.search(path.relative_to(folder).as_posix())]

@@ -1,0 +1,183 @@
+"""The files that make up an agent: the ones named, and those of the project that they import."""
+
+import ast
+import json
+import re
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.util import decode_source
+from pathlib import Path
+
+from evalkit.core.project import project_files, relative
+
+MAX_SOURCE_BYTES = 2_000_000
+MAX_NOTEBOOK_BYTES = 100_000_000
+UNREADABLE = (SyntaxError, ValueError, LookupError, TypeError, RecursionError, MemoryError)
+
+
+@dataclass(eq=False)
+class Module:
+    """A parsed file. `imports` gives the project's own modules under the dotted names by which it imports them."""
+
+    path: Path
+    file: str
+    tree: ast.Module
+    nodes: list[ast.AST]
+    imports: dict[str, "Module"] = field(default_factory=dict)
+    libraries: set[str] = field(default_factory=set)
+
+
+class Sources:
+    """Loads modules from under `root` and names them relative to `base`. Nothing is imported or run."""
+
+    def __init__(self, root: Path, base: Path) -> None:
+        self.root, self.base = root, base
+        self.modules: dict[Path, Module] = {}
+        self.problems: dict[Path, str] = {}
+        self._seen: dict[Path, bytes | None] = {}
+        self._entry_folders: dict[Path, None] = {}
+
+    def load(self, paths: Iterable[Path], text: str | None = None) -> list[Module]:
+        """Parse `paths`, or `text` in their stead, and whatever they import. Returns the modules of `paths`."""
+        named = [module for path in paths if (module := self._parse(path, text))]
+        if len(named) == 1:
+            self._entry_folders[named[0].path.parent] = None
+        queue, queued = list(named), set(named)
+        for module in queue:
+            self._link(module)
+            fresh = [other for other in dict.fromkeys(module.imports.values()) if other not in queued]
+            queue += fresh
+            queued.update(fresh)
+        return named
+
+    def read(self, path: Path) -> bytes | None:
+        if path not in self._seen:
+            self._seen[path] = content_of(path)
+        return self._seen[path]
+
+    def unchanged(self) -> bool:
+        """Whether every file that was read, or looked for in vain, is as it was."""
+        return all(content_of(path) == content for path, content in self._seen.items())
+
+    def find_file(self, name: str, module: Module) -> Path | None:
+        """The project's file that a string in `module` names."""
+        for folder in self._folders(module):
+            path = (folder / name.lstrip("/")).resolve()
+            if path.is_relative_to(self.root) and self.read(path) is not None:
+                return path
+        return next((path for path in self._files if path.name == Path(name).name and self.read(path)), None)
+
+    def find_module(self, dotted: str, folders: Iterable[Path]) -> Path | None:
+        for folder in folders:
+            stem = folder.joinpath(*dotted.split("."))
+            for path in (stem / "__init__.py", stem.with_name(f"{stem.name}.py"))[: 2 if dotted else 1]:
+                if self.read(path) is not None:
+                    return path
+        return None
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        return [path for path in project_files(self.root) if not path.is_symlink()]
+
+    def _parse(self, path: Path, text: str | None = None) -> Module | None:
+        if path in self.modules or path in self.problems:
+            return self.modules.get(path)
+        file = relative(path, self.base)
+        try:
+            tree = parse(code_of(path, self.read(path)) if text is None else text)
+        except UNREADABLE as error:
+            place = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
+            self.problems[path] = f"{file}{place} could not be read: {getattr(error, 'msg', error)}."
+            return None
+        self.modules[path] = Module(path, file, tree, list(ast.walk(tree)))
+        return self.modules[path]
+
+    def _folders(self, module: Module) -> list[Path]:
+        """Where Python may look for this module's imports, whichever folder the agent is started from."""
+        above = [folder for folder in module.path.parents if folder.is_relative_to(self.root)]
+        return list(dict.fromkeys([module.path.parent, *self._entry_folders, *above, self.root, self.root / "src"]))
+
+    def _link(self, module: Module) -> None:
+        folders = self._folders(module)
+        if any(isinstance(node, ast.Attribute) and ast.unparse(node) == "sys.path" for node in _paths(module)):
+            names = {text.strip("./").rpartition("/")[2] for text in _strings(module)}
+            folders += dict.fromkeys(path.parent for path in self._files if path.parent.name in names)
+        for dotted in dict.fromkeys(_imported(module)):
+            name = dotted.lstrip(".")
+            level, top = len(dotted) - len(name), name.partition(".")[0]
+            if not level and top in sys.stdlib_module_names:
+                continue
+            path = self.find_module(name, module.path.parents[level - 1 : level] if level else folders)
+            # A file named after the framework it imports, such as strands.py, does not mean itself.
+            if path and path != module.path and (other := self._parse(path)):
+                module.imports[dotted] = other
+            elif not level:
+                module.libraries.add(top)
+        module.libraries -= {dotted.partition(".")[0] for dotted in module.imports}
+        if any("mcp" in dotted.lower() for dotted in _imported(module)):
+            for script in (text for text in _strings(module) if re.fullmatch(r"[\w./-]{1,200}\.py", text)):
+                if (path := self.find_file(script, module)) and (server := self._parse(path)):
+                    module.imports[script] = server
+
+
+def code_of(path: Path, content: bytes | None) -> str:
+    """The Python in a file. For a notebook, its code cells one after another, which is how its lines are counted."""
+    if content is None:
+        raise ValueError(f"it is missing, unreadable or over {MAX_SOURCE_BYTES:,} bytes")
+    if path.suffix != ".ipynb":
+        return decode_source(content)
+    return join_cells("".join(cell["source"]) for cell in json.loads(content)["cells"] if cell["cell_type"] == "code")
+
+
+def join_cells(cells: Iterable[str]) -> str:
+    return "".join(_python_cell(cell.replace("\r\n", "\n").removesuffix("\n")) + "\n" for cell in cells)
+
+
+def parse(code: str) -> ast.Module:
+    # The agent's invalid escape sequences are not ours to warn of.
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(code)
+
+
+def _python_cell(cell: str) -> str:
+    """The cell with its magics, or else all its lines, turned into comments, so that the other cells still parse."""
+    for code in (cell, re.sub(r"(?m)^([ \t]*)((?:\w+ *= *)?[%!].*)", r"\1pass  # \2", cell)):
+        try:
+            parse(code)
+        except UNREADABLE:
+            continue
+        return code
+    return re.sub(r"(?m)^", "# ", cell)
+
+
+def content_of(path: Path) -> bytes | None:
+    limit = MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else MAX_SOURCE_BYTES
+    try:
+        return path.read_bytes() if path.is_file() and path.stat().st_size <= limit else None
+    except OSError:
+        return None
+
+
+def _imported(module: Module) -> Iterator[str]:
+    """Each dotted name that may be a module which `module` imports. Relative ones keep their leading dots."""
+    for node in module.nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield "." * node.level + (node.module or "")
+            yield from (imported_name(node, alias) for alias in node.names if alias.name != "*")
+
+
+def imported_name(statement: ast.ImportFrom, alias: ast.alias) -> str:
+    return "." * statement.level + ".".join(filter(None, [statement.module, alias.name]))
+
+
+def _paths(module: Module) -> Iterator[ast.AST]:
+    return (node for node in module.nodes if isinstance(node, ast.Attribute) and node.attr == "path")
+
+
+def _strings(module: Module) -> Iterator[str]:
+    return (node.value for node in module.nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
