@@ -1,0 +1,99 @@
+"""Reading traces, whatever recorded them.
+
+Files (`recordings`) give spans, which their `dialects` explain. `linking` finds the runs among them, and `assembly`
+makes a Trace of each.
+"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from evalkit.core.files import StrPath
+from evalkit.core.progress import Progress, say
+from evalkit.core.secrets import Masker
+from evalkit.core.traces import otlp
+from evalkit.core.traces.assembly import assemble, read_steps
+from evalkit.core.traces.linking import link
+from evalkit.core.traces.recordings import Recordings, lenient_json
+from evalkit.core.traces.steps import MISSHAPEN, Log, Step
+from evalkit.records.errors import EvalkitError
+from evalkit.records.trace import Trace, Traces
+
+MOST_NOTES = 10
+FORMS = "OTLP as JSON or protobuf, the console exporter's output, and chat transcripts"
+
+
+def read_traces(path: StrPath) -> Traces:
+    """Read a file or a folder of traces, gzipped or not, and give one `Trace` for each run of the agent, oldest first.
+
+    It takes OTLP spans and logs as JSON or protobuf, the console exporter's output, and chat transcripts in
+    Anthropic's or OpenAI's form. Secrets are masked. Damage costs only the part affected, and `.notes` says where.
+
+        traces = ek.read_traces("traces.jsonl")
+        traces[0].tool_calls, traces.to_frame()
+    """
+    notes: list[str] = []
+    masker = Masker()
+    traces = [masker.data(trace) for trace in stream_traces(Path(path).expanduser(), notes)]
+    for note in notes:
+        say(note)
+    return Traces(sorted(traces, key=lambda trace: (trace.spans and trace.spans[0].start_ns) or 0), notes)
+
+
+def stream_traces(path: Path, notes: list[str]) -> Iterator[Trace]:
+    """Give traces one at a time, unmasked. Once they are all given, `notes` holds what was skipped."""
+    found = False
+    with Recordings(path) as recordings:
+        for transcript in recordings.scan():
+            found = True
+            yield transcript
+        if not found and not len(recordings):
+            reason = f" {recordings.skipped[0]}." if recordings.skipped else ""
+            raise EvalkitError(f"There are no traces in {path}.{reason} evalkit reads {FORMS}.")
+        for run in link(_agent_traces(recordings)):
+            try:
+                yield assemble(run.steps, run.warnings)
+            except MISSHAPEN as error:
+                trace_id = run.steps[0].trace_id
+                recordings.skipped.append(f"{recordings.place(trace_id)}: trace {trace_id} is malformed ({error})")
+    notes += [f"Skipped {part}." for part in recordings.skipped[:MOST_NOTES]]
+    if more := recordings.skipped[MOST_NOTES:]:
+        notes.append(f"Skipped {len(more):,} more parts, the last being {more[-1]}.")
+
+
+def trace_of(requests: Iterable[bytes]) -> Trace | None:
+    """One trial's OTLP export requests, JSON or protobuf, as one Trace. None if they hold no span."""
+    items: list[Step | Log] = []
+    faults: list[str] = []
+    for request in requests:
+        try:
+            items += _read_request(request, faults)
+        except MISSHAPEN:
+            faults.append("it is cut off or is not OTLP")
+    steps = read_steps(items)
+    return assemble(steps, [f"Skipped part of an export request: {fault}." for fault in faults]) if steps else None
+
+
+def _read_request(request: bytes, faults: list[str]) -> list[Step | Log]:
+    if otlp.is_protobuf(request):
+        return otlp.read_protobuf(request)
+    try:
+        return otlp.read_json(request)
+    except ValueError:
+        return otlp.read_data(lenient_json(request), faults)
+
+
+def _agent_traces(recordings: Recordings) -> Iterator[list[Step]]:
+    """Leave out the traces, such as health checks, in which no span is about an agent."""
+    strays = []
+    with Progress("Reading traces", len(recordings)) as progress:
+        for items in recordings.traces():
+            steps = read_steps(items)
+            if any(step.kind != "other" or step.warning for step in steps):
+                yield steps
+            elif steps:
+                strays.append(steps[0].trace_id)
+            progress.advance()
+    if strays:
+        others = f" and {len(strays) - 1:,} more" if strays[1:] else ""
+        reason = "no span is about an agent in any known dialect"
+        recordings.skipped.insert(0, f"{recordings.place(strays[0])}: in trace {strays[0]}{others}, {reason}")

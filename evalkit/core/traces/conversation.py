@@ -1,0 +1,90 @@
+"""One conversation from many model calls, each of which repeats what came before."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalkit.core.traces.steps import MISSHAPEN, Step
+from evalkit.records.trace import Message, ToolCall
+
+
+class Conversation:
+    """Give it the model calls in time order. It keeps what each one adds.
+
+    A message is new if a prompt holds it more often than it has been seen, so a user can say "yes" twice. Text and
+    tool calls are counted apart, because frameworks split and merge them as they replay a reply.
+    """
+
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self.history: list[Message] = []
+        self._seen: Counter[Hashable] = Counter()
+        self._last_prompt: list[tuple[Any, list[Hashable]]] = []
+
+    def add(self, step: Step) -> None:
+        try:
+            added = self._new_in_prompt(step)
+        except MISSHAPEN as error:
+            step.warning = f"has messages in an unknown layout ({type(error).__name__}: {error})"
+            added = []
+        if not self.messages and not self.history:
+            self.history, added = split_history(added)
+        for message in step.reply or []:
+            self._seen.update(_keys(message))
+            added.append(replace(message, name=message.name or step.agent) if message.role == "assistant" else message)
+        self.messages += [replace(message, span=step.ordinal) for message in added]
+
+    def _new_in_prompt(self, step: Step) -> list[Message]:
+        last, prompt = self._last_prompt, []
+        counts: dict[Hashable, int] = {}
+        added = []
+        for place, raw in enumerate(step.prompt or []):
+            if place < len(last) and last[place][0] == raw:
+                prompt.append(last[place])
+                for key in last[place][1]:
+                    counts[key] = counts.get(key, 0) + 1
+                continue
+            keys = []
+            for message in step.reader(raw):
+                keys += (own := _keys(message))
+                if unseen := [key for key in own if self._is_new(key, counts)]:
+                    added.append(message if len(unseen) == len(own) else _only(message, unseen))
+            prompt.append((raw, keys))
+        self._last_prompt = prompt
+        return added
+
+    def _is_new(self, key: Hashable, counts: dict[Hashable, int]) -> bool:
+        counts[key] = count = counts.get(key, 0) + 1
+        if count <= self._seen.get(key, 0):
+            return False
+        self._seen[key] = count
+        return True
+
+
+def split_history(messages: list[Message]) -> tuple[list[Message], list[Message]]:
+    """Part a run's first prompt into the turns that were over before the user's last message, and the rest."""
+    roles = [message.role for message in messages]
+    asked = max((place for place, role in enumerate(roles) if role == "user"), default=0)
+    over = max((place + 1 for place in range(asked) if roles[place] in ("assistant", "tool")), default=0)
+    earlier = [message for message in messages[:over] if message.role != "system"]
+    return earlier, [message for message in messages[:over] if message.role == "system"] + messages[over:]
+
+
+def _keys(message: Message) -> list[Hashable]:
+    if message.role == "tool":
+        return [("tool", message.call_id or message.content)]
+    keys: list[Hashable] = [_call_key(call) for call in message.tool_calls]
+    if message.content or not keys:
+        keys.append((message.role, message.content.strip() or message.reasoning or tuple(message.images)))
+    return keys
+
+
+def _call_key(call: ToolCall) -> Hashable:
+    return "call", call.name, call.call_id or repr(call.arguments)
+
+
+def _only(message: Message, keys: list[Hashable]) -> Message:
+    calls = [call for call in message.tool_calls if _call_key(call) in keys]
+    return replace(message, tool_calls=calls, content=message.content if len(keys) > len(calls) else "")

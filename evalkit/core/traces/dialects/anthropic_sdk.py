@@ -1,0 +1,14 @@
+"""The spans that Anthropic's SDK emits by itself. They follow the GenAI conventions but for what is here."""
+
+from evalkit.core.traces.steps import Step
+
+
+def read(step: Step) -> None:
+    if not step.name.startswith("anthropic.") or "http.route" not in step.attributes:
+        return
+    # The console exporter prints no scope, and the scope is how a second record of one call is recognised.
+    step.scope = step.scope or "anthropic"
+    if reason := step.attributes.get("anthropic.message.stop_reason"):
+        step.finish_reason = str(reason)
+    elif not str(step.attributes["http.route"]).partition("?")[0].endswith("/messages"):
+        step.kind, step.folded = "other", True  # counting tokens, listing models and the like

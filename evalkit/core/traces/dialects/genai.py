@@ -1,0 +1,144 @@
+"""OpenTelemetry's GenAI conventions, with content in attributes, span events or log records, and those for MCP."""
+
+from typing import Any
+
+from evalkit.core.traces.messages import read_message, read_messages
+from evalkit.core.traces.steps import Step
+from evalkit.core.traces.usage import read_usage
+from evalkit.core.traces.values import as_text, first, label, parsed
+from evalkit.records.trace import Document, Message, SpanKind
+
+_KINDS: dict[str | None, SpanKind] = {
+    "chat": "llm",
+    "generate_content": "llm",
+    "text_completion": "llm",
+    "execute_tool": "tool",
+    "invoke_agent": "agent",
+    "invoke_workflow": "chain",
+    "retrieval": "retrieval",
+}
+_ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_CONTENT = ("gen_ai.system_instructions", "gen_ai.input.messages", "gen_ai.output.messages")
+
+
+def read(step: Step) -> None:
+    attributes = step.attributes
+    operation = label(attributes, "gen_ai.operation.name")
+    if attributes.get("mcp.method.name") == "tools/call" or (not operation and "gen_ai.tool.name" in attributes):
+        operation = "execute_tool"
+    if not operation and ("gen_ai.request.model" in attributes or "gen_ai.input.messages" in attributes):
+        operation = "embeddings" if "embed" in step.name.lower() else "chat"
+    prompt, reply = _take_events(step) if step.events else ([], [])
+    if not operation:
+        step.folded = bool(prompt or reply) or "gen_ai.system" in attributes
+        return
+    step.kind = _KINDS.get(operation, "other")
+    system, asked, answered = [attributes.pop(key, None) for key in _CONTENT]
+    if step.kind == "other":
+        step.folded = True
+        return
+    step.agent = label(attributes, "gen_ai.agent.name")
+    prompt, reply = _listed(step, asked) or prompt, _listed(step, answered) or reply
+    if step.kind == "tool":
+        _read_tool(step, prompt, reply)
+    elif step.kind == "retrieval":
+        _read_retrieval(step)
+    else:
+        _read_exchange(step, system, prompt, reply)
+
+
+def _read_exchange(step: Step, system: Any, prompt: list[Any], reply: list[Any]) -> None:
+    attributes = step.attributes
+    step.usage = read_usage(attributes)
+    # Pydantic AI puts an agent's question and answer under names of its own.
+    prompt = _listed(step, attributes.pop("pydantic_ai.all_messages", None)) or prompt
+    step.output = attributes.pop("final_result", None)
+    if prompt:
+        step.prompt = [{"role": "system", "body": {"content": system}}, *prompt] if system else prompt
+        step.reader = _read_item
+    if reply:
+        step.reply = [message for item in reply for message in _read_item(item, "assistant")]
+    if step.kind == "llm":
+        step.model = label(attributes, "gen_ai.response.model", "gen_ai.request.model")
+        step.response_id = label(attributes, "gen_ai.response.id")
+        step.finish_reason = label(attributes, "gen_ai.response.finish_reasons")
+
+
+def _read_tool(step: Step, prompt: list[Any], reply: list[Any]) -> None:
+    attributes = step.attributes
+    step.tool = label(attributes, "gen_ai.tool.name") or step.name.rpartition(" ")[2]
+    step.call_id = label(attributes, "gen_ai.tool.call.id")
+    step.input = attributes.pop("gen_ai.tool.call.arguments", None) or attributes.pop("tool_arguments", None)
+    step.output = attributes.pop("gen_ai.tool.call.result", attributes.pop("tool_response", None))
+    if step.input is None and prompt:
+        calls = [call for message in read_messages(prompt[0]) for call in message.tool_calls]
+        step.input = calls[0].arguments if calls else _body(prompt[0]).get("content")
+    if step.output is None and reply:
+        step.output = "\n".join(message.content for message in _read_item(reply[0]))
+    if attributes.get("gen_ai.tool.status") == "error":
+        step.error = step.error or ""
+
+
+def _read_retrieval(step: Step) -> None:
+    step.input = step.attributes.pop("gen_ai.retrieval.query.text", None)
+    step.documents = [
+        Document(
+            content=as_text(first(found, "content", "text", "page_content")),
+            source=label(found, "source", "id"),
+            score=float(found["score"]) if found.get("score") is not None else None,
+        )
+        for found in _listed(step, step.attributes.pop("gen_ai.retrieval.documents", None))
+    ]
+
+
+def _take_events(step: Step) -> tuple[list[Any], list[Any]]:
+    """Remove the events that carry messages, and give the prompt's and the reply's."""
+    prompt: list[Any] = []
+    reply: list[Any] = []
+    others = []
+    for event in step.events:
+        name, details = event
+        if role := _ROLE_EVENTS.get(name):
+            prompt.append({"role": role, "body": details})
+        elif name == "gen_ai.choice":
+            reply.append({"role": "assistant", "body": details})
+        elif name == "gen_ai.client.inference.operation.details":
+            for key in details.keys() - step.attributes.keys() - {"body"}:
+                step.attributes[key] = details[key]
+        else:
+            others.append(event)
+    step.events = others
+    return prompt, reply
+
+
+def _listed(step: Step, value: Any) -> list[Any]:
+    value = parsed(value)
+    if isinstance(value, str) and value.startswith("[{"):
+        step.warning = "holds content that is cut short or is not JSON, which was left out"
+        return []
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _body(item: dict[str, Any]) -> dict[str, Any]:
+    """An event's fields, which are its attributes or, in a log record, its body."""
+    details: dict[str, Any] = item.get("body", item)
+    body = parsed(first(details, "body", "gen_ai.event.content"))
+    return body if isinstance(body, dict) else details
+
+
+def _read_item(item: Any, role: str = "user") -> list[Message]:
+    if not (isinstance(item, dict) and "body" in item):
+        return read_message(item, role)
+    fields = _body(item)
+    content = first(fields, "message", "content")
+    if isinstance(content, dict) and ("role" in content or "content" in content or "tool_calls" in content):
+        return read_message(content, item["role"])
+    # Events hold content blocks as a JSON string, but an answer may also be JSON in its own right.
+    blocks = parsed(content, "[")
+    if isinstance(blocks, list) and all(isinstance(block, dict) and _is_block(block) for block in blocks):
+        content = blocks
+    return read_message({**fields, "role": item["role"], "content": content})
+
+
+def _is_block(block: dict[str, Any]) -> bool:
+    return "type" in block or len(block) == 1

@@ -1,0 +1,69 @@
+"""Traceloop's OpenLLMetry: its decorators, and the flattened messages it wrote before it adopted the GenAI form."""
+
+from typing import Any
+
+from evalkit.core.traces.messages import read_message
+from evalkit.core.traces.steps import Step
+from evalkit.core.traces.usage import read_usage
+from evalkit.core.traces.values import label, parsed, take_indexed
+from evalkit.records.trace import Message, SpanKind
+
+_KINDS: dict[str, SpanKind] = {"workflow": "chain", "task": "chain", "agent": "agent", "tool": "tool"}
+
+
+def read(step: Step) -> None:
+    attributes = step.attributes
+    request = attributes.get("llm.request.type")
+    if request in ("embedding", "rerank"):
+        step.kind, step.folded = "other", True
+    elif request or "gen_ai.prompt.0.content" in attributes or "gen_ai.completion.0.content" in attributes:
+        _read_model_call(step)
+    elif "traceloop.span.kind" in attributes:
+        _read_entity(step)
+
+
+def _read_model_call(step: Step) -> None:
+    attributes = step.attributes
+    step.kind, step.folded, step.usage = "llm", False, read_usage(attributes)
+    step.finish_reason = label(attributes, "gen_ai.completion.0.finish_reason") or step.finish_reason
+    if prompt := take_indexed(attributes, "gen_ai.prompt."):
+        step.prompt, step.reader = prompt, _read_flattened
+    if reply := take_indexed(attributes, "gen_ai.completion."):
+        step.reply = [message for item in reply for message in _read_flattened(item, "assistant")]
+
+
+def _read_entity(step: Step) -> None:
+    attributes = step.attributes
+    if step.kind not in ("llm", "retrieval"):
+        step.kind, step.folded = _KINDS.get(str(attributes["traceloop.span.kind"]), "chain"), False
+    name = label(attributes, "traceloop.entity.name")
+    if step.kind == "tool":
+        step.tool = label(attributes, "gen_ai.tool.name") or name or step.name
+    elif step.kind == "agent":
+        step.agent = step.agent or name
+    if (given := attributes.pop("traceloop.entity.input", None)) is not None:
+        step.input = _unwrapped(given, "inputs", "input_str", "arguments")
+    if (returned := attributes.pop("traceloop.entity.output", None)) is not None:
+        step.output = _unwrapped(returned, "outputs", "output")
+
+
+def _unwrapped(encoded: Any, *keys: str) -> Any:
+    """Everything is JSON here, even plain text. LangChain's and MCP's values come beside details of the call."""
+    value = parsed(encoded, ("{", "[", '"'))
+    if isinstance(value, dict) and ("kwargs" in value or "tool_name" in value):
+        return next((value[key] for key in keys if value.get(key) is not None), value)
+    return value
+
+
+def _read_flattened(flat: dict[str, Any], role: str = "user") -> list[Message]:
+    flat = dict(flat)
+    calls = take_indexed(flat, "tool_calls.")
+    if name := flat.get("function_call.name"):
+        calls.append({"name": name, "arguments": flat.get("function_call.arguments")})
+    content = flat.get("content")
+    blocks = parsed(content, '[{"')
+    if isinstance(blocks, list) and all(isinstance(block, dict) and "type" in block for block in blocks):
+        content = blocks
+    if flat.get("role") == "thinking":
+        return read_message({"role": "assistant", "reasoning": content})
+    return read_message({"role": role, **flat, "content": None if content == "null" else content, "tool_calls": calls})

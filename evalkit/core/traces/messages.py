@@ -1,0 +1,201 @@
+"""Chat messages in any of the shapes that providers, frameworks and the GenAI conventions give them.
+
+The shapes differ in their key names far more than in their structure, so one reader knows them all: OpenAI's Chat and
+Responses APIs, Anthropic, Bedrock, Gemini, LangChain and the GenAI conventions' parts.
+"""
+
+from typing import Any
+
+from evalkit.core.traces.values import as_text, first, label, parsed, without_blobs
+from evalkit.records.trace import Message, ToolCall
+
+ROLES = {
+    **{role: role for role in ("system", "user", "assistant", "tool")},
+    **{"developer": "system", "human": "user", "ai": "assistant", "model": "assistant", "function": "tool"},
+    **{"tool-call": "assistant", "tool-response": "tool", "chatbot": "assistant", "aimessagechunk": "assistant"},
+}
+LARGEST_IMAGE = 300_000
+_TEXTS = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
+_THOUGHTS = {"thinking", "reasoning", "redacted_thinking", "reasoningContent"}
+_CALLS = {"tool_call", "tool-call", "tool_use", "toolUse", "function_call", "functionCall", "custom_tool_call"}
+_CALLS |= {"server_tool_use", "server_tool_call", "mcp_tool_use", "mcp_call"}
+_RESULTS = {"tool_call_response", "tool_result", "tool-result", "toolResult", "function_response", "functionResponse"}
+_RESULTS |= {"server_tool_call_response"}
+_MEDIA = {"image", "image_url", "input_image", "blob", "binary", "uri", "inline_data", "inlineData"}
+_MEDIA |= {"image-url", "file", "input_file", "document", "audio", "input_audio", "video"}
+_KEYED = _CALLS | _RESULTS | _MEDIA | _THOUGHTS
+
+
+def read_messages(value: Any, role: str = "user") -> list[Message]:
+    """Read a list of messages, or one. `role` is for those that name none."""
+    value = parsed(value)
+    return [message for item in (value if isinstance(value, list) else [value]) for message in read_message(item, role)]
+
+
+def read_message(raw: Any, role: str = "user") -> list[Message]:
+    """Read one message. Each tool result in it becomes a message of its own."""
+    if not isinstance(raw, dict):
+        return [Message(role=role, content=without_blobs(as_text(raw)))] if raw else []
+    if "role" not in raw:
+        raw = _with_role(raw, role)
+    speaker = str(raw["role"] or role)
+    role, name = ROLES.get(speaker.lower(), ""), label(raw, "name")
+    if not role:  # multi-agent logs put the speaker's name here
+        role, name = "assistant", name or speaker
+    content = first(raw, "parts", "content", "refusal")
+    parts = _Parts(content)
+    if role == "tool" and not parts.results and not parts.calls:
+        return [_result({**raw, "id": first(raw, "tool_call_id", "id"), "content": content})]
+    calls = parsed(raw.get("tool_calls")) or ([raw["function_call"]] if raw.get("function_call") else [])
+    known = {call.call_id for call in parts.calls if call.call_id}
+    parts.calls += [call for call in map(_call, calls) if call.call_id not in known]
+    reasoning = "\n".join(parts.thoughts) or label(raw, "reasoning_content", "reasoning") or ""
+    if not (parts.texts or parts.calls or parts.images or reasoning):
+        return parts.results
+    said = Message(
+        role=role, content=parts.text, tool_calls=parts.calls, name=name, reasoning=reasoning, images=parts.images
+    )
+    # A provider's own tools are called and answered within one reply. Other results answer the message before.
+    return [said, *parts.results] if role == "assistant" else [*parts.results, said]
+
+
+def is_message(value: Any) -> bool:
+    return isinstance(value, dict) and ("role" in value or "role" in _unserialised(value))
+
+
+def tool_result(value: Any) -> Any:
+    """What a tool returned, out of the message, content blocks or MCP result that a framework wrapped it in."""
+    value = parsed(value)
+    if isinstance(value, dict):
+        message = _unserialised(value)
+        if "tool_call_id" in message or "isError" in message or "is_error" in message or value.keys() == {"content"}:
+            value = parsed(message.get("content", value))
+    if isinstance(value, list) and value and all(map(_is_block, value)):
+        value = parsed(_Parts(value, images=False).text)
+    return without_blobs(value)
+
+
+def reports_failure(result: Any) -> bool:
+    """Whether the wrapper of a tool's result flags it as a failure."""
+    if not isinstance(result, dict):
+        return False
+    result = _unserialised(result)
+    answers_a_call = "tool_call_id" in result or "toolUseId" in result
+    return first(result, "is_error", "isError") is True or (answers_a_call and result.get("status") == "error")
+
+
+class _Parts:
+    """A message's content, sorted by kind."""
+
+    def __init__(self, content: Any, images: bool = True) -> None:
+        self.texts: list[str] = []
+        self.thoughts: list[str] = []
+        self.images: list[str] = []
+        self.calls: list[ToolCall] = []
+        self.results: list[Message] = []
+        self._keeps_images = images
+        for part in content if isinstance(content, list) else [content]:
+            if isinstance(part, dict):
+                self._add(part)
+            elif part is not None and part != "":
+                self.texts.append(as_text(part))
+
+    @property
+    def text(self) -> str:
+        return str(without_blobs("\n".join(self.texts)))
+
+    def _add(self, part: dict[str, Any]) -> None:
+        kind, body = _kind(part)
+        if kind in _TEXTS:
+            if text := as_text(first(body, "text", "content", "refusal")):
+                (self.thoughts if part.get("thought") else self.texts).append(text)
+        elif kind in _CALLS:
+            self.calls.append(_call(body))
+            if kind == "mcp_call":
+                self.results.append(_result({**body, "is_error": bool(body.get("error"))}))
+        elif kind in _RESULTS or kind.endswith(("_tool_result", "_call_output")):
+            self.results.append(_result(body))
+        elif kind.endswith("_call"):  # a hosted tool of the Responses API, such as web_search_call
+            self.calls.append(_call({**body, "name": kind.removesuffix("_call"), "arguments": body.get("action")}))
+        elif kind in _THOUGHTS:
+            thought = first(body, "thinking", "content", "text", "summary", "reasoning", "reasoningText")
+            self.thoughts += _Parts(thought).texts
+        elif kind in _MEDIA:
+            self._add_media(kind, body)
+        elif kind != "cachePoint":
+            self.texts.append(as_text(body.get("json", part)))
+
+    def _add_media(self, kind: str, body: dict[str, Any]) -> None:
+        source = first(body, "source", "image_url", "file", "input_audio") or body
+        source = source if isinstance(source, dict) else {"url": source}
+        media_type = label(source, "media_type", "mime_type", "mimeType")
+        data, url = label(source, "data", "content", "base64"), label(source, "url", "uri") or ""
+        if source.get("type") == "text":
+            self.texts.append(data or "")
+            return
+        url = f"data:{media_type};base64,{data}" if data else url
+        if self._keeps_images and url.startswith("data:image/") and len(url) <= LARGEST_IMAGE:
+            self.images.append(url)
+        else:
+            what = "image" if "image" in kind or url.startswith("data:image/") else media_type or kind
+            detail = f"{len(url) * 3 // 4000:,} kB" if url.startswith("data:") else url
+            self.texts.append(f"[{what}: {detail}]" if detail else f"[{what}]")
+
+
+def _kind(part: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """A part's type and fields. Bedrock and Gemini give no type, but nest the fields under its name."""
+    if kind := part.get("type"):
+        return str(kind), part
+    for key, body in part.items():
+        if key == "text" and body is not None:
+            return key, part
+        if key in _KEYED and isinstance(body, dict):
+            return key, body
+    return "", part
+
+
+def _is_block(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    kind = value.get("type")
+    if kind is None:
+        return len(value) == 1 and ("text" in value or "json" in value)
+    return (kind in ("text", "input_text") and ("text" in value or "content" in value)) or kind == "image"
+
+
+def _call(raw: dict[str, Any]) -> ToolCall:
+    function = raw.get("function") or raw.get("custom") or raw.get("server_tool_call") or raw
+    return ToolCall(
+        name=label(function, "name", "toolName") or label(raw, "name") or "",
+        arguments=without_blobs(parsed(first(function, "arguments", "input", "args"))),
+        call_id=label(raw, "call_id", "id", "toolUseId", "toolCallId"),
+    )
+
+
+def _result(raw: dict[str, Any]) -> Message:
+    value = first(raw, "response", "result", "output", "content", "error", "server_tool_call_response")
+    return Message(
+        role="tool",
+        content=without_blobs(value) if isinstance(value, str) else as_text(tool_result(value)),
+        call_id=label(raw, "tool_use_id", "call_id", "toolUseId", "toolCallId", "id"),
+        name=label(raw, "name", "toolName"),
+        error=reports_failure(raw),
+    )
+
+
+def _with_role(raw: dict[str, Any], role: str) -> dict[str, Any]:
+    raw = _unserialised(raw)
+    if "role" in raw:
+        return raw
+    if "type" not in raw:
+        return {**raw, "role": role}
+    # The Responses API lists calls, their outputs and reasoning beside the messages.
+    return {"role": role if raw["type"] in _TEXTS else "assistant", "content": [raw]}
+
+
+def _unserialised(raw: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a LangChain message, which names its role in `type` and may nest them in `data` or `kwargs`."""
+    fields = raw.get("data") or raw.get("kwargs") or raw
+    if isinstance(fields, dict) and "content" in fields and str(fields.get("type")).lower() in ROLES:
+        return {**fields, "role": fields["type"]}
+    return raw

@@ -1,0 +1,219 @@
+"""OTLP export requests, as JSON or protobuf."""
+
+import base64
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from evalkit.core.traces.steps import Attributes, Log, Step
+
+
+class _Wire(Struct, rename="camel", gc=False):
+    """Only the fields that are used: msgspec skips the rest without building them."""
+
+
+class _Array(_Wire):
+    values: "tuple[_Value, ...]" = ()
+
+
+class _Pairs(_Wire):
+    values: "tuple[_Pair, ...]" = ()
+
+
+class _Value(_Wire):
+    string_value: str | None = None
+    int_value: int | None = None
+    double_value: float | None = None
+    bool_value: bool | None = None
+    bytes_value: str | None = None
+    array_value: _Array | None = None
+    kvlist_value: _Pairs | None = None
+
+
+class _Pair(_Wire):
+    key: str
+    value: _Value | None = None
+
+
+class _Named(_Wire):
+    """An event, a scope or a resource."""
+
+    name: str = ""
+    attributes: tuple[_Pair, ...] = ()
+
+
+class _Status(_Wire):
+    code: int | str = 0
+    message: str = ""
+
+
+class _Span(_Wire):
+    trace_id: str
+    span_id: str
+    parent_span_id: str | None = None
+    name: str = ""
+    start_time_unix_nano: int = 0
+    end_time_unix_nano: int = 0
+    attributes: tuple[_Pair, ...] = ()
+    events: tuple[_Named, ...] = ()
+    status: _Status | None = None
+    dropped_attributes_count: int = 0
+    dropped_events_count: int = 0
+
+
+class _LogRecord(_Wire):
+    trace_id: str = ""
+    span_id: str = ""
+    event_name: str = ""
+    body: _Value | None = None
+    attributes: tuple[_Pair, ...] = ()
+
+
+class _Scoped(_Wire):
+    scope: _Named | None = None
+    spans: tuple[_Span, ...] = ()
+    log_records: tuple[_LogRecord, ...] = ()
+
+
+class _Resourced(_Wire):
+    resource: _Named | None = None
+    scope_spans: tuple[_Scoped, ...] = ()
+    scope_logs: tuple[_Scoped, ...] = ()
+
+
+class _Request(_Wire):
+    resource_spans: tuple[_Resourced, ...] = ()
+    resource_logs: tuple[_Resourced, ...] = ()
+
+
+class _Outline(_Wire):
+    """Any level of a request, down to the id and the start of each span, with all content skipped."""
+
+    resource_spans: "tuple[_Outline, ...]" = ()
+    scope_spans: "tuple[_Outline, ...]" = ()
+    spans: "tuple[_Outline, ...]" = ()
+    resource_logs: "tuple[_Outline, ...]" = ()
+    scope_logs: "tuple[_Outline, ...]" = ()
+    log_records: "tuple[_Outline, ...]" = ()
+    trace_id: str = ""
+    start_time_unix_nano: int | None = None
+
+
+# Not strict, because OTLP/JSON writes 64-bit integers as strings.
+_decode = msgspec.json.Decoder(_Request, strict=False).decode
+_decode_outline = msgspec.json.Decoder(_Outline, strict=False).decode
+
+
+def read_json(request: bytes) -> list[Step | Log]:
+    """The spans and log records of a well-formed request. Anything else raises ValueError."""
+    return _contents(_decode(request))
+
+
+def outline(request: bytes) -> list[tuple[str, int | None]]:
+    """The trace id of each span and log record, with the span's start. Empty unless this is an OTLP/JSON request."""
+    found: list[tuple[str, int | None]] = []
+    try:
+        whole = _decode_outline(request)
+        for group in whole.resource_spans + whole.resource_logs:
+            for scoped in group.scope_spans + group.scope_logs:
+                found += [(hex_id(span.trace_id), span.start_time_unix_nano or 0) for span in scoped.spans]
+                found += [(hex_id(record.trace_id), None) for record in scoped.log_records if record.trace_id]
+    except (ValueError, RecursionError):
+        return []
+    return found
+
+
+def read_data(request: dict[str, Any], faults: list[str]) -> list[Step | Log]:
+    """The same from parsed JSON, one item at a time, so that a malformed one costs only itself."""
+    found: list[Step | Log] = []
+    for signal, items in (("Spans", "spans"), ("Logs", "logRecords")):
+        for group in request.get(f"resource{signal}") or []:
+            for scoped in group.get(f"scope{signal}") or []:
+                for item in scoped.get(items) or []:
+                    alone = {f"resource{signal}": [{**group, f"scope{signal}": [{**scoped, items: [item]}]}]}
+                    try:
+                        found += _contents(msgspec.convert(alone, _Request, strict=False))
+                    except (ValueError, RecursionError) as error:
+                        faults.append(f"one of its {signal.lower()} is malformed ({str(error).partition(' - ')[0]})")
+    return found
+
+
+def is_protobuf(request: bytes) -> bool:
+    # A request opens with the tag 0x0A, which is also a newline, so JSON is told apart by the bytes it cannot hold.
+    return request[:1] == b"\n" and any(byte < 0x20 and byte not in b"\t\n\r" for byte in request[:4096])
+
+
+def read_protobuf(request: bytes) -> list[Step | Log]:
+    from google.protobuf.json_format import MessageToDict
+    from google.protobuf.message import DecodeError
+    from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
+    from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+    # Nothing in the bytes names the signal. Logs read as spans either fail to parse or have no ids.
+    for signal in (TracesData, LogsData):
+        try:
+            return _contents(msgspec.convert(MessageToDict(signal.FromString(request)), _Request, strict=False))
+        except (DecodeError, msgspec.ValidationError):
+            continue
+    raise ValueError("it is not a whole OTLP protobuf request")
+
+
+def hex_id(written: str) -> str:
+    """An id in lower-case hex. Protobuf's own JSON writes ids in base64, which is always padded at their lengths."""
+    return base64.b64decode(written).hex() if written.endswith("=") else written.lower()
+
+
+def _contents(request: _Request) -> list[Step | Log]:
+    found: list[Step | Log] = []
+    for group in request.resource_spans:
+        resource = _attributes(group.resource.attributes) if group.resource else {}
+        for scoped in group.scope_spans:
+            scope = scoped.scope.name if scoped.scope else ""
+            found += [_step(span, scope, resource) for span in scoped.spans]
+    for group in request.resource_logs:
+        found += [_log(record) for scoped in group.scope_logs for record in scoped.log_records if record.trace_id]
+    return found
+
+
+def _step(span: _Span, scope: str, resource: Attributes) -> Step:
+    status = span.status
+    return Step(
+        hex_id(span.trace_id),
+        hex_id(span.span_id),
+        hex_id(span.parent_span_id or ""),
+        span.name,
+        span.start_time_unix_nano,
+        span.end_time_unix_nano,
+        _attributes(span.attributes),
+        [(event.name, _attributes(event.attributes)) for event in span.events],
+        status.message if status and status.code in (2, "STATUS_CODE_ERROR") else None,
+        scope,
+        resource,
+        span.dropped_attributes_count + span.dropped_events_count,
+    )
+
+
+def _log(record: _LogRecord) -> Log:
+    attributes, body = _attributes(record.attributes), _plain(record.body)
+    name = record.event_name or str(attributes.get("event.name", "log"))
+    return Log(hex_id(record.trace_id), hex_id(record.span_id), (name, {**attributes, "body": body}))
+
+
+def _attributes(pairs: tuple[_Pair, ...]) -> Attributes:
+    return {pair.key: (pair.value and pair.value.string_value) or _plain(pair.value) for pair in pairs}
+
+
+def _plain(value: _Value | None) -> Any:
+    if value is None:
+        return None
+    if value.int_value is not None:
+        return value.int_value
+    if value.array_value is not None:
+        return [_plain(item) for item in value.array_value.values]
+    if value.kvlist_value is not None:
+        return _attributes(value.kvlist_value.values)
+    for scalar in (value.string_value, value.bool_value, value.double_value):
+        if scalar is not None:
+            return scalar
+    return value.bytes_value

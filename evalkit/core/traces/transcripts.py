@@ -1,0 +1,83 @@
+"""Plain chat transcripts: a list of messages, alone or in a record with other fields."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalkit.core.traces.answers import last_text
+from evalkit.core.traces.messages import is_message, read_message
+from evalkit.core.traces.tool_calls import join_tool_calls
+from evalkit.core.traces.usage import priced, provider_usage, total
+from evalkit.core.traces.values import label, without_blobs
+from evalkit.records.trace import Message, Span, ToolCall, Trace, Usage
+
+
+def read_transcript(record: Any) -> Trace | None:
+    """Read a transcript, or give None if `record` holds no list of messages.
+
+    Each reply becomes a model span and each tool call a tool span, so that scores can cite them. The record's other
+    fields become `metadata`.
+    """
+    fields = {"messages": record} if isinstance(record, list) else record
+    key = next((key for key in ("messages", *fields) if _is_conversation(fields.get(key))), None)
+    if key is None:
+        return None
+    metadata = {name: without_blobs(value) for name, value in fields.items() if name not in (key, "system")}
+    items = [{"role": "system", "content": fields.get("system")}, *fields[key], *_response(fields.get("response"))]
+    replies = list(_replies(items, label(fields, "model")))
+    messages, spans, calls = _with_spans(replies, join_tool_calls([message for message, _, _ in replies], []))
+    usages = [span.usage for span in spans if span.usage]
+    if not usages and isinstance(fields.get("usage"), dict):
+        usages = [priced(provider_usage(fields["usage"]), label(fields, "model"))]
+    asked = next((message.content for message in messages if message.role == "user" and message.content), None)
+    return Trace(
+        input=label(fields, "question", "query") or asked,
+        output=last_text(messages, "assistant"),
+        messages=messages,
+        spans=spans,
+        tool_calls=calls,
+        usage=total(usages),
+        metadata=metadata,
+    )
+
+
+def _is_conversation(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value) and any(map(is_message, value))
+
+
+def _response(response: Any) -> list[Any]:
+    """The reply of a logged request."""
+    if isinstance(response, dict) and response.get("choices"):
+        return [{**response["choices"][0]["message"], "usage": response.get("usage"), "model": response.get("model")}]
+    return [response] if is_message(response) else []
+
+
+def _replies(items: list[Any], model: str | None) -> Iterator[tuple[Message, str | None, Usage | None]]:
+    """Each message, with the model and usage if it is an API response."""
+    for item in items:
+        named = label(item, "model") or model
+        usage = priced(provider_usage(item["usage"]), named) if isinstance(item.get("usage"), dict) else None
+        for message in read_message(item):
+            yield message, named, usage
+
+
+def _with_spans(
+    replies: list[tuple[Message, str | None, Usage | None]], calls: list[ToolCall]
+) -> tuple[list[Message], list[Span], list[ToolCall]]:
+    """A message belongs to the model call that wrote it or first read it. `calls` are in the order of the messages."""
+    messages: list[Message] = []
+    spans: list[Span] = []
+    placed: list[ToolCall] = []
+    for message, model, usage in replies:
+        messages.append(replace(message, span=len(spans)))
+        if message.role != "assistant":
+            continue
+        name = message.name or "assistant"
+        spans.append(Span(ordinal=len(spans), name=name, kind="llm", agent=message.name, model=model, usage=usage))
+        for call in calls[len(placed) : len(placed) + len(message.tool_calls)]:
+            placed.append(replace(call, span=len(spans)))
+            details = {"input": call.arguments, "output": call.result, "error": call.error, "agent": call.agent}
+            spans.append(Span(ordinal=len(spans), name=call.name, kind="tool", **details))
+    last = len(spans) - 1 if spans else None
+    return [replace(said, span=last) if said.span == len(spans) else said for said in messages], spans, placed
