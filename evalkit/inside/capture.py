@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,9 +17,10 @@ from .lines import watching_lines
 from .otlp import json_text
 from .tool_hooks import StubError
 
-__all__ = ["StubError", "begin", "finish", "install", "settle", "turn"]
+__all__ = ["StubError", "begin", "finish", "install", "settle", "turn", "uninstall"]
 
 LATE_SECONDS = 2.0
+_undo = ExitStack()
 
 
 @dataclass
@@ -32,17 +33,23 @@ class Turn:
 
 def install(settings: dict[str, Any]) -> None:
     """Prepare this interpreter, before it imports any of the agent's packages. Starts no thread, so it can fork."""
+    uninstall()
     if lent := settings["lent"]:
         # The SDK works only with the API of its own version, so both go first. All else yields to the agent's own.
         if not frameworks.importable("opentelemetry.sdk.trace"):
             sys.path.insert(0, lent["sdk"])
         sys.path.append(lent["extras"])
-    frameworks.expect(settings["libraries"])
-    tool_hooks.watch(settings["tools"], settings["stubs"])
+    frameworks.expect(settings["libraries"], _undo)
+    tool_hooks.watch(settings["tools"], settings["stubs"], _undo)
 
     from . import providers
 
     providers.listen()
+
+
+def uninstall() -> None:
+    """Give a process that lives on, such as a kernel, its own tools and environment variables back."""
+    _undo.close()
 
 
 def begin(sink: Callable[[bytes], None], root: str | None = None, trace_id: str | None = None) -> None:
@@ -56,7 +63,7 @@ def turn(said: Any) -> Iterator[Turn]:
     from . import providers
 
     trial = recording.current
-    tool_hooks.require_stubs()
+    tool_hooks.wrap_the_rest(_undo)
     found = frameworks.switch_on(providers.for_instrumentors)
     attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.input.messages": _message("user", said)}
     span = trial.start_turn(attributes | found)

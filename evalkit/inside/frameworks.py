@@ -4,6 +4,7 @@ import functools
 import os
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
@@ -110,12 +111,18 @@ FRAMEWORKS = (
 _libraries: list[str] = []
 
 
-def expect(libraries: list[str]) -> None:
+def expect(libraries: list[str], undo: ExitStack) -> None:
     """Set what frameworks read as they are imported, given the libraries that the agent's source imports."""
     _libraries[:] = libraries
-    os.environ.update(VARIABLES)
+    switch_on.cache_clear()
     traced = [each for each in FRAMEWORKS if each.sees_models and each.among(libraries) and _traceable(each)]
-    os.environ["ANTHROPIC_OPEN_TELEMETRY"] = "false" if traced and "anthropic" not in libraries else "true"
+    variables = VARIABLES | {"ANTHROPIC_OPEN_TELEMETRY": "false" if traced and "anthropic" not in libraries else "true"}
+    for name in variables:
+        if name in os.environ:
+            undo.callback(os.environ.update, {name: os.environ[name]})
+        else:
+            undo.callback(os.environ.pop, name, None)
+    os.environ.update(variables)
 
 
 @functools.cache

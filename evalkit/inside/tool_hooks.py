@@ -1,29 +1,25 @@
-"""Wrapping the agent's tool functions, to record their calls and to stub them.
+"""Getting the wrapper onto the agent's tools, wherever they are held, with no file changed.
 
 A tool's file is compiled with one more decorator, the innermost, on the tool's definition. So every dict, list,
-class and framework that holds the tool holds the wrapped one, and the file on disk is untouched.
+class and framework that holds the tool holds the wrapped one. A tool from a notebook has no file to import, so its
+function is changed in place, to the same effect.
 """
 
 import ast
-import copy
 import functools
+import gc
 import inspect
 import os
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from importlib.machinery import SourceFileLoader
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 from . import recording
-from .otlp import Span, json_text
+from .tool_calls import Tool, stubs, wrapper
 
-Function = Callable[..., Any]
-
-_tools: list[dict[str, Any]] = []
-_stubs: dict[str, Any] = {}
+_tools: list[Tool] = []
 _wrapped: set[int] = set()
 
 
@@ -31,21 +27,35 @@ class StubError(BaseException):
     """A stub is not in place. Not an Exception, so that the agent cannot catch it and go on to the real tool."""
 
 
-def watch(tools: list[dict[str, Any]], stubs: dict[str, Any]) -> None:
-    """Wrap these tools from now on, as their files are imported."""
-    _tools[:] = tools
-    _stubs.update(stubs)
-    files = {os.path.normpath(tool["file"]): tool["file"] for tool in tools}
+def watch(tools: list[Tool], stubbed: dict[str, Any], undo: ExitStack) -> None:
+    """Wrap these tools as their files are imported."""
+    _tools.extend(tools)
+    stubs.update(stubbed)
+    files = {tool["file"] for tool in tools}
     get_code = SourceFileLoader.get_code
 
     def get_wrapped_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-        root = recording.current.root
-        if root and (file := files.get(os.path.realpath(loader.path).removeprefix(root))):
-            return compile_wrapped(loader.get_data(loader.path), loader.path, file)
-        return get_code(loader, name)
+        file = recording.current.project_file(os.path.realpath(loader.path)) if files else None
+        return _compiled(loader.get_data(loader.path), loader.path, file) if file in files else get_code(loader, name)
 
-    if tools:
-        SourceFileLoader.get_code = get_wrapped_code  # type: ignore[assignment, method-assign]
+    SourceFileLoader.get_code = get_wrapped_code  # type: ignore[assignment, method-assign]
+    undo.callback(setattr, SourceFileLoader, "get_code", get_code)
+    for state in (_tools, _wrapped, stubs):
+        undo.callback(state.clear)
+
+
+def wrap_the_rest(undo: ExitStack) -> None:
+    """Wrap the tools that no import has. Stop unless each stub is in place, or will be once its file is imported."""
+    rest = {index: tool for index, tool in enumerate(_tools) if index not in _wrapped}
+    functions = [each for each in gc.get_objects() if type(each) is FunctionType] if rest else []
+    for index, tool in rest.items():
+        for function in [function for function in functions if _implements(function, tool)]:
+            _wrap_in_place(function, tool, undo)
+            # A function within another is made anew, unwrapped, each time that the outer one runs.
+            if "<locals>" not in function.__qualname__:
+                _wrapped.add(index)
+        if tool["name"] in stubs and index not in _wrapped and not _yet_to_be_imported(tool):
+            raise _unstubbed(tool, "the agent does not import it from that file")
 
 
 def watching() -> bool:
@@ -53,33 +63,23 @@ def watching() -> bool:
     return bool(_tools) and len(_wrapped) == len(_tools)
 
 
-def require_stubs() -> None:
-    """Stop unless each stub is in place, or will be when the agent gets to the import of its file."""
-    for index, tool in enumerate(_tools):
-        if tool["name"] in _stubs and index not in _wrapped and not tool["imported"]:
-            raise _unstubbed(tool, "the agent does not import that file")
+def decorator(index: int) -> Any:
+    """What a compiled file calls."""
+    return wrapper(_tools[index])
 
 
-def compile_wrapped(source: str | bytes, path: str, file: str) -> CodeType:
-    """Compile the project's `file`, which is at `path`, with its tools wrapped."""
+def _compiled(source: bytes, path: str, file: str | None) -> CodeType:
     tree = ast.parse(source, path)
-    wrapping = _Wrapping({index: tool for index, tool in enumerate(_tools) if tool["file"] == file})
-    wrapping.visit(tree)
-    for index, tool in wrapping.tools.items():
-        if tool["name"] in _stubs and index not in _wrapped:
+    tools = {index: tool for index, tool in enumerate(_tools) if tool["file"] == file}
+    _Decorating(tools).visit(tree)
+    for index, tool in tools.items():
+        if tool["name"] in stubs and index not in _wrapped:
             raise _unstubbed(tool, f"{tool['symbol']} is not defined there")
     return compile(tree, path, "exec", dont_inherit=True)
 
 
-def _unstubbed(tool: dict[str, Any], reason: str) -> StubError:
-    return StubError(
-        f"The stub for {tool['name']} ({tool['file']}, line {tool['line']}) cannot be applied: {reason}. "
-        "The trial was stopped so that the real tool would not run. Replace the tool in the environment instead."
-    )
-
-
-class _Wrapping(ast.NodeTransformer):
-    def __init__(self, tools: dict[int, dict[str, Any]]) -> None:
+class _Decorating(ast.NodeTransformer):
+    def __init__(self, tools: dict[int, Tool]) -> None:
         self.tools = tools
         self.scope: list[str] = []
 
@@ -90,112 +90,68 @@ class _Wrapping(ast.NodeTransformer):
         self.generic_visit(node)
         symbol = ".".join(self.scope)
         self.scope.pop()
-        result: ast.AST = node
         for index, tool in self.tools.items():
             if isinstance(node, ast.Lambda):
                 if tool["symbol"].endswith("<lambda>") and tool["line"] == node.lineno:
-                    result = ast.copy_location(ast.Call(_decorator(index, node), [node], []), node)
+                    return ast.copy_location(ast.Call(self.decorator(index, node), [node], []), node)
             elif tool["symbol"] == symbol and not isinstance(node, ast.ClassDef):
-                node.decorator_list.append(_decorator(index, node))
-        return result
+                node.decorator_list.append(self.decorator(index, node))
+        return node
+
+    def decorator(self, index: int, place: ast.AST) -> ast.expr:
+        _wrapped.add(index)
+        expression = ast.parse(f"__import__('sys').modules[{__name__!r}].decorator({index})", mode="eval").body
+        for node in ast.walk(expression):
+            ast.copy_location(node, place)
+        return expression
 
 
-def _decorator(index: int, place: ast.AST) -> ast.expr:
-    _wrapped.add(index)
-    expression = ast.parse(f"__import__('sys').modules[{__name__!r}].wrapper({index})", mode="eval").body
-    for node in ast.walk(expression):
-        ast.copy_location(node, place)
-    return expression
+def _implements(function: FunctionType, tool: Tool) -> bool:
+    if function.__qualname__.replace(".<locals>", "") != tool["symbol"] or function.__name__ == "<lambda>":
+        return False
+    path = function.__code__.co_filename
+    # A wrapper borrows the name and module of what it wraps, but not the name of its code.
+    original = function.__code__.co_name == function.__name__
+    return original and (_is_file(path, tool) or (tool["file"] == "<notebook>" and function.__module__ == "__main__"))
 
 
-def wrapper(index: int) -> Callable[[Function], Function]:
-    """The decorator for one tool. Frameworks ask whether a tool is async or a generator, so each kind stays so."""
-    tool = _tools[index]
-    stubbed = tool["name"] in _stubs
-
-    def stub() -> Any:
-        return copy.deepcopy(_stubs[tool["name"]])
-
-    def wrap(function: Function) -> Function:
-        def plain(*args: Any, **kwargs: Any) -> Any:
-            with _recorded(tool, function, args, kwargs) as keep:
-                return keep(stub() if stubbed else function(*args, **kwargs))
-
-        async def awaited(*args: Any, **kwargs: Any) -> Any:
-            with _recorded(tool, function, args, kwargs) as keep:
-                return keep(stub() if stubbed else await function(*args, **kwargs))
-
-        def generator(*args: Any, **kwargs: Any) -> Any:
-            with _recorded(tool, function, args, kwargs, streams=True) as keep:
-                yield from map(keep, [stub()] if stubbed else function(*args, **kwargs))
-
-        async def async_generator(*args: Any, **kwargs: Any) -> Any:
-            with _recorded(tool, function, args, kwargs, streams=True) as keep:
-                if stubbed:
-                    yield keep(stub())
-                    return
-                async for item in function(*args, **kwargs):
-                    yield keep(item)
-
-        kinds: dict[Function, Function] = {
-            inspect.iscoroutinefunction: awaited,
-            inspect.isgeneratorfunction: generator,
-            inspect.isasyncgenfunction: async_generator,
-        }
-        return functools.wraps(function)(next((kinds[test] for test in kinds if test(function)), plain))
-
-    return wrap
-
-
-@contextmanager
-def _recorded(
-    tool: dict[str, Any], function: Function, args: tuple[Any, ...], kwargs: dict[str, Any], streams: bool = False
-) -> Iterator[Function]:
-    """Record one call. Yields a function that notes a result and hands it back."""
-    from .providers import current_span_id
-
-    trial = recording.current
-    attributes = {
-        "gen_ai.operation.name": "execute_tool",
-        "gen_ai.tool.name": tool["name"],
-        "gen_ai.tool.call.arguments": json_text(_arguments(tool, function, args, kwargs)),
-        "code.file.path": tool["file"],
-        "code.line.number": tool["line"],
-        "evalkit.callers": trial.own_lines(sys._getframe())[:5],
-    }
-    span = Span(f"execute_tool {tool['name']}", attributes, parent=current_span_id())
-    results = []
-
-    def keep(result: Any) -> Any:
-        results.append(result)
-        return result
-
-    call = trial.start_call(span)
-    # A generator shares its caller's context, and the caller's work between two items is not the tool's.
-    token = recording.running.set(call) if call and not streams else None
-    try:
-        yield keep
-    except GeneratorExit:
-        raise
-    except BaseException as error:
-        span.fail(error)
-        raise
-    finally:
-        span.end_ns = time.time_ns()
-        if results:
-            attributes["gen_ai.tool.call.result"] = json_text(results[0] if len(results) == 1 else results)
-        if token:
-            recording.running.reset(token)
-        trial.end(span)
-
-
-def _arguments(tool: dict[str, Any], function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """The arguments by name, without those that the code supplies and the model never sees, such as `self`."""
+def _wrap_in_place(function: FunctionType, tool: Tool, undo: ExitStack) -> None:
+    """Move the function's code to a wrapped twin, and give the function code that only calls the twin."""
     code = function.__code__
-    positional = code.co_varnames[: code.co_argcount]
-    declared = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    supplied = set(declared) - set(tool["parameters"]) if tool["parameters"] else {"self", "cls"}
-    given = dict(zip(positional, args, strict=False)) | kwargs
-    if rest := args[len(positional) :]:
-        given["args"] = rest
-    return {name: value for name, value in given.items() if name not in supplied}
+    twin = FunctionType(code, function.__globals__, None, function.__defaults__, function.__closure__)
+    twin.__kwdefaults__ = function.__kwdefaults__
+    functools.update_wrapper(twin, function)
+    del twin.__wrapped__  # type: ignore[attr-defined]
+    # Python accepts new code only if it has as many free variables as the old.
+    free = ", ".join(code.co_freevars)
+    prefix, wait = ("async ", "await ") if inspect.iscoroutinefunction(function) else ("", "")
+    source = f"""def outer({free}):
+        {prefix}def forward(*args, _evalkit_twin, **kwargs):
+            {f"nonlocal {free}" if free else ""}
+            return {wait}_evalkit_twin(*args, **kwargs)
+        return forward"""
+    scope: dict[str, Any] = {}
+    exec(compile(source, __file__, "exec"), scope)
+    for name, value in (
+        ("__code__", scope["outer"](*code.co_freevars).__code__),
+        ("__kwdefaults__", {"_evalkit_twin": wrapper(tool)(twin)}),
+        ("__dict__", vars(function) | {"__wrapped__": twin}),
+    ):
+        undo.callback(setattr, function, name, getattr(function, name))
+        setattr(function, name, value)
+
+
+def _yet_to_be_imported(tool: Tool) -> bool:
+    loaded = (vars(module).get("__file__") for module in list(sys.modules.values()) if inspect.ismodule(module))
+    return bool(tool["imported"]) and not any(_is_file(path, tool) for path in loaded if path)
+
+
+def _is_file(path: str, tool: Tool) -> bool:
+    return f"/{path}".replace(os.sep, "/").endswith(f"/{tool['file']}") and "site-packages" not in path
+
+
+def _unstubbed(tool: Tool, reason: str) -> StubError:
+    return StubError(
+        f"The stub for {tool['name']} ({tool['file']}, line {tool['line']}) cannot be applied: {reason}. "
+        "The trial was stopped so that the real tool would not run. Replace the tool in the environment instead."
+    )

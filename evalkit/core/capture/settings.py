@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from evalkit.core.analysis import profile_of
+from evalkit.core.analysis.sources import content_of
 from evalkit.core.capture.lending import lend_tracing
 from evalkit.records.errors import EvalkitError
 from evalkit.records.profile import Function, Profile
@@ -36,8 +38,6 @@ def capture_settings(workspace: "Workspace", source: Path | None = None) -> dict
 
 
 def _profile(workspace: "Workspace", source: Path | None) -> Profile:
-    from evalkit.core.analysis import profile_of
-
     agent, original = workspace.agent, workspace.source
     if source is None or agent is None or original is None:
         return workspace.profile
@@ -64,8 +64,13 @@ def _check_stubs(workspace: "Workspace", profile: Profile) -> None:
 
 
 def _imported(tool: Function, profile: Profile, source: Path) -> bool:
-    """Whether an import statement names the tool's file. One that is only ever run, such as a server, has none."""
+    """Whether the tool's file, if it is not loaded with the agent, can only be loaded by an import later on."""
+    texts = {name: content for name in profile.files if (content := content_of(source / name))}
+    scripts = [PurePosixPath(name).name.encode() for name in texts if name.endswith(".py")]
+    # A file that is named in a string may be run as a server, and import the tool there, out of our reach.
+    if any(script + quote in text for script in scripts for quote in (b'"', b"'") for text in texts.values()):
+        return False
     file = PurePosixPath(tool.file)
     module = file.parent.name if file.stem == "__init__" else file.stem
     statement = re.compile(rf"^[ \t]*(?:from|import) [^#\n]*\b{re.escape(module)}\b".encode(), re.MULTILINE)
-    return any(statement.search((source / name).read_bytes()) for name in profile.files if name != tool.file)
+    return any(statement.search(text) for name, text in texts.items() if name != tool.file)
