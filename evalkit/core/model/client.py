@@ -1,6 +1,7 @@
 """Asking a model for a typed answer."""
 
 import copy
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -30,6 +31,7 @@ TOOL_ROUNDS = 12
 TOOL_RESULT_LIMIT = 40_000
 LEAST_ROOM = 256
 IMAGE_TOKENS = 5_000
+IMAGE_LIMIT = 5_000_000
 IMAGE = re.compile(r"data:(image/(?:png|jpeg|gif|webp));base64,")
 
 _workspace_meters: "WeakKeyDictionary[Workspace, Meter]" = WeakKeyDictionary()
@@ -217,6 +219,21 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
+
+
+def chosen_model(choice: str | Model | None, workspace: "Workspace | None") -> Model | None:
+    """The model that a judge was given, or else the workspace's judge, or else EVALKIT_MODEL."""
+    if not choice and workspace:
+        return workspace.judge_model
+    if not (choice := choice or os.environ.get("EVALKIT_MODEL")):
+        return None
+    model = choice if isinstance(choice, Model) else Model(choice)
+    return model.within(workspace) if workspace else model
+
+
+def can_see(image: str) -> bool:
+    """Whether a data URL is of a type and size that providers accept."""
+    return len(image) <= IMAGE_LIMIT and IMAGE.match(image) is not None
 
 
 def _provider(name: str, base_url: str | None, api_key: str | None, client: Any, settings: Json) -> Provider:

@@ -1,0 +1,210 @@
+"""Which of two is better. Each pair is shown in both orders, since a judge tends to favour a position."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import BaseModel
+
+from evalkit.core.model import Model, ModelError, chosen_model
+from evalkit.core.progress import Progress
+from evalkit.core.runs import Run
+from evalkit.core.skills import Skill, load_skill
+from evalkit.core.transcript import BUDGET, as_text, shortened, transcript_of
+from evalkit.records.errors import EvalkitError
+from evalkit.records.score import Score
+from evalkit.records.trial import Trial
+from evalkit.stats import Rate, rate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Choice = Literal["first", "second", "tie", "unknown", "error"]
+SHARES = {"first": 0.0, "tie": 0.5, "second": 1.0}
+
+
+class Better(BaseModel):
+    evidence: str
+    better: Literal["A", "B", "tie", "unknown"]
+
+
+@dataclass(frozen=True)
+class Preference:
+    """One pair's verdicts, as given and swapped. Both name the sides as you gave them, whatever their position."""
+
+    original: Choice
+    swapped: Choice
+    reason: str = ""
+    test_id: str = ""
+
+    @property
+    def scored(self) -> bool:
+        return self.original in SHARES and self.swapped in SHARES
+
+    @property
+    def winner(self) -> Choice:
+        """`first`, `second` or `tie` if both orders agree; otherwise `unknown`, or `error` if a call failed."""
+        if "error" in (self.original, self.swapped):
+            return "error"
+        return self.original if self.original == self.swapped else "unknown"
+
+
+class Preferences(list[Preference]):
+    """A `Preference` for each pair, and rates over them. Pairs with an error or an unknown are not scored."""
+
+    @classmethod
+    def recorded(cls, verdicts: Iterable[tuple[Any, Any]]) -> Self:
+        """Take verdicts that a judge gave elsewhere: (original, swapped) for each pair, as 1, 2, "tie" or None.
+
+        >>> Preferences.recorded([(1, 1), (2, 1)]).accuracy([1, 2]).value
+        0.75
+        """
+        return cls(Preference(_choice(original), _choice(swapped)) for original, swapped in verdicts)
+
+    @property
+    def win_rate(self) -> Rate:
+        """How often the second side is preferred, over both orders. A tie counts half, so 50% means no difference."""
+        return self._rate([(SHARES[p.original] + SHARES[p.swapped]) / 2 if p.scored else None for p in self])
+
+    @property
+    def consistency(self) -> Rate:
+        """How often the verdict stayed the same when the order was swapped."""
+        return self._rate([p.original == p.swapped if p.scored else None for p in self])
+
+    def accuracy(self, labels: Iterable[Any]) -> Rate:
+        """The share of verdicts, over both orders, that match `labels`: the better side of each pair, 1 or 2."""
+        known = [_choice(label) for label in labels]
+        if len(known) != len(self):
+            raise EvalkitError(f"There are {len(self)} pairs and {len(known)} labels. Give one label for each pair.")
+        pairs = zip(self, known, strict=True)
+        return self._rate(
+            [(p.original, p.swapped).count(k) / 2 if p.scored and k in SHARES else None for p, k in pairs]
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row per pair."""
+        import pandas as pd
+
+        columns = ["test_id", "winner", "original", "swapped", "reason"]
+        return pd.DataFrame([[getattr(pair, column) for column in columns] for pair in self], columns=columns)
+
+    def _rate(self, shares: list[float | None]) -> Rate:
+        by_case: dict[str | int, list[float]] = {}
+        for position, (pair, share) in enumerate(zip(self, shares, strict=True)):
+            if share is not None:
+                by_case.setdefault(pair.test_id or position, []).append(share)
+        means = [sum(case) / len(case) for case in by_case.values()]
+        return rate(means, sum(map(len, by_case.values())), len(self), "pairs")
+
+    def __repr__(self) -> str:
+        return f"Second preferred: {self.win_rate}\nSame verdict in both orders: {self.consistency}"
+
+
+def pairwise(
+    first: Any,
+    second: Any,
+    rubric: str = "",
+    *,
+    task: str | Sequence[str] = "",
+    model: str | Model | None = None,
+    concurrency: int = 8,
+) -> Any:
+    """Ask a model which of two is better, in both orders: two requests a pair.
+
+    Two texts or trials give a `Preference`. Two lists of them, or two runs, give `Preferences`; runs are paired by
+    case and trial, and use the second's workspace for their judge and its cache. `task` is what the texts respond
+    to, one for all or one for each.
+
+        ek.pairwise("Paris", "Lyon", task="What is the capital of France?", model="claude-sonnet-5-6").winner
+        ek.pairwise(before, after, "Which explains the policy better?").win_rate
+    """
+    workspace = second.workspace if isinstance(second, Run) else None
+    if (judge := chosen_model(model, workspace)) is None:
+        raise EvalkitError("Comparing needs a model. Pass model=, or name one in the workspace or EVALKIT_MODEL.")
+    skill, single = load_skill("judge-pairs", workspace), isinstance(first, str | Trial)
+    keys, first, second = _paired(first, second)
+    tasks = [task] * len(keys) if isinstance(task, str) else list(task)
+    if len(tasks) != len(keys):
+        raise EvalkitError(f"There are {len(keys)} pairs and {len(tasks)} tasks. Give one task, or one for each pair.")
+
+    def compare(key: Any, task: str) -> Preference:
+        return _compare(judge, skill, rubric, task, first[key], second[key])
+
+    preferences, pool = Preferences(), ThreadPoolExecutor(concurrency)
+    try:
+        with Progress("Comparing", len(keys)) as progress:
+            for preference in pool.map(compare, keys, tasks):
+                preferences.append(preference)
+                progress.advance()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return preferences[0] if single else preferences
+
+
+def against_reference(model: Model, skill: Skill, rubric: str, trial: Trial) -> Score:
+    """1 if the trial's answer beats the reference, 0 if it loses, and 0.5 for a tie."""
+    found = _compare(model, skill, rubric, trial.case.prompt, as_text(trial.case.reference), trial.text)
+    if found.winner in ("error", "unknown"):
+        said = f"With the reference first: {found.original}; swapped: {found.swapped}."
+        return Score(found.winner, reason=f"{said} {found.reason}")  # type: ignore[arg-type]
+    outcome = {"first": "The reference is better", "tie": "A tie", "second": "The answer is better"}[found.winner]
+    return Score(value=SHARES[found.winner], reason=f"{outcome} in both orders (A is the reference). {found.reason}")
+
+
+def _paired(first: Any, second: Any) -> tuple[list[Any], Any, Any]:
+    """The keys by which to take each pair from the two sides."""
+    if isinstance(first, Run) and isinstance(second, Run):
+        if keys := [key for key in first.rows if key in second.rows]:
+            return keys, first, second
+        raise EvalkitError(f"The runs {first.name} and {second.name} share no case. Run both on the same cases.")
+    sides = [[side] if isinstance(side, str | Trial) else list(side) for side in (first, second)]
+    if len(sides[0]) != len(sides[1]):
+        raise EvalkitError(f"The sides have {len(sides[0])} and {len(sides[1])} items. Give two of the same length.")
+    return list(range(len(sides[0]))), sides[0], sides[1]
+
+
+def _compare(model: Model, skill: Skill, rubric: str, task: str, first: Any, second: Any) -> Preference:
+    trials = [side for side in (first, second) if isinstance(side, Trial)]
+    test_id = trials[0].case.test_id if trials else ""
+    if any(trial.ended_by == "error" for trial in trials):
+        return Preference("error", "error", "A trial ended with a fault that was not the agent's.", test_id)
+    if len({trial.case.prompt for trial in trials}) > 1:
+        return Preference("unknown", "unknown", "The two trials had different tasks.", test_id)
+    if len(trials) == 1:  # beside a bare answer, a transcript would give away which side is which
+        task = task or trials[0].case.prompt
+        first, second = (side.text if isinstance(side, Trial) else side for side in (first, second))
+    one, two = _shown(first), _shown(second)
+    if one == two:
+        return Preference("tie", "tie", "The two are identical.", test_id)
+
+    def ask(a: str, b: str, names: dict[str, Choice]) -> tuple[Any, str]:
+        prompt = skill.render("templates/pair.md", task=_shown(task), a=a, b=b, rubric=rubric)
+        try:
+            answer = model.ask(prompt, Better, skill.body)
+        except ModelError as error:
+            return "error", str(error)
+        return names.get(answer.better, answer.better), answer.evidence
+
+    original, why = ask(one, two, {"A": "first", "B": "second"})
+    swapped, why_swapped = ask(two, one, {"A": "second", "B": "first"})
+    return Preference(original, swapped, why if original == swapped else f"{why} Swapped: {why_swapped}", test_id)
+
+
+def _shown(side: Any) -> str:
+    return transcript_of(side, BUDGET // 2) if isinstance(side, Trial) else shortened(as_text(side), BUDGET // 2)
+
+
+def _choice(given: Any) -> Choice:
+    names: dict[Any, Choice] = {
+        1: "first",
+        "1": "first",
+        "first": "first",
+        2: "second",
+        "2": "second",
+        "second": "second",
+    }
+    names |= {"tie": "tie", "unknown": "unknown", None: "unknown"}
+    if given not in names:
+        raise EvalkitError(f'{given!r} is not a verdict. Use 1 or "first", 2 or "second", "tie", or None.')
+    return names[given]
