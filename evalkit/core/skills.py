@@ -25,6 +25,7 @@ class Skill:
 
     name: str
     description: str
+    metadata: dict[str, str]
     body: str
     files: dict[str, str]
 
@@ -61,10 +62,11 @@ def load_skill(name: str, workspace: "Workspace | None" = None) -> Skill:
     except yaml.YAMLError as error:
         raise EvalkitError(f"{paths['SKILL.md']}: the frontmatter is not YAML ({error}). Correct it.") from None
     if not (found and isinstance(header, dict) and header.get("name") == name and header.get("description")):
-        raise EvalkitError(
-            f"{paths['SKILL.md']} must begin with `name: {name}` and a `description:` between --- lines."
-        )
-    return Skill(name, str(header["description"]).strip(), found[2].strip(), files)
+        raise EvalkitError(f"{paths['SKILL.md']} must begin with `name: {name}` and `description:` between --- lines.")
+    if not isinstance(metadata := header.get("metadata") or {}, dict):
+        raise EvalkitError(f"{paths['SKILL.md']}: metadata must be a mapping of names to text. Correct it.")
+    metadata = {str(key): str(value) for key, value in metadata.items()}
+    return Skill(name, str(header["description"]).strip(), metadata, found[2].strip(), files)
 
 
 def list_skills(workspace: "Workspace | None" = None) -> list[Skill]:

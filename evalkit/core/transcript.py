@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from evalkit.records.trace import Message, ToolCall, Trace
+from evalkit.core.timeline import Event, span_of, timeline_of
+from evalkit.records.trace import Document, Message, Span, ToolCall, Trace
 from evalkit.records.trial import Trial
 
 BUDGET = 100_000
@@ -25,9 +26,10 @@ class Entry(NamedTuple):
 
 def transcript_of(trial: Trial, budget: int = BUDGET) -> str:
     """The trial in about `budget` characters at most. Each cut is marked, and the task and the answer go last."""
-    task = [_entry("Task", trial.case.prompt if not trial.conversation else trial.conversation[0].content)]
+    asked = trial.conversation[0].content if trial.conversation else trial.case.prompt
+    task = [_entry("Task", asked)]
     ending = [_entry("Final answer", trial.text), *_endings(trial)]
-    steps = [*_steps(trial), *_left_behind(trial)]
+    steps = [*_steps(trial, asked), *_left_behind(trial)]
     task_and_ending = _fitted(task + ending, max(budget * 2 // 3, budget - _size(steps)))
     steps = _fitted(steps, budget - _size(task_and_ending))
     return "\n".join(f"{heading}:\n{text}" for heading, text in [task_and_ending[0], *steps, *task_and_ending[1:]])
@@ -53,35 +55,39 @@ def shortened(text: str, limit: int) -> str:
     return f"{head} [... {len(text) - kept:,} characters left out ...] {tail}"
 
 
-def _steps(trial: Trial) -> Iterator[Entry]:
+def _steps(trial: Trial, asked: str) -> Iterator[Entry]:
     trace = trial.trace or Trace()
     numbers = {image: number for number, image in enumerate(images_of(trial), 1)}
-    steps = [(message.span, _said(message, numbers)) for message in _messages(trial, trace)]
-    steps += [(call.span, _called(call)) for call in trace.tool_calls or []]
-    steps += [(d.span, _entry(f"Retrieved {_name(d.source or 'document')}", d.content)) for d in trace.documents]
-    failed = (span for span in trace.spans if span.error and span.kind != "tool" and not span.folded)
-    steps += [(span.ordinal, _entry(f"Error in {_name(span.name)}", span.error)) for span in failed]
-    # A step with no span of its own stays after the one before it.
-    placed, place = [], -1
-    for span, entry in steps:
-        place = place if span is None else span
-        placed.append((place, entry if span is None else Entry(f"[span {span}] {entry.heading}", entry.text)))
-    yield from (entry for _, entry in sorted(placed, key=lambda step: step[0]))
+    if trace.history:
+        yield _entry(
+            "Earlier conversation, given to the agent", "\n".join(f"{m.role}: {m.content}" for m in trace.history)
+        )
+    for event in _unrepeated(timeline_of(trial), asked, trial.text):
+        match event:
+            case Message():
+                entry = _said(event, numbers)
+            case ToolCall():
+                entry = _called(event)
+            case Document():
+                entry = _entry(f"Retrieved {_name(event.source or 'document')}", event.content)
+            case Span():
+                entry = _entry(f"Error in {_name(event.name)}", event.error)
+        yield entry if (span := span_of(event)) is None else Entry(f"[span {span}] {entry.heading}", entry.text)
     if trace.tool_calls is None:
         yield _entry("Note", "Tool calls were not recorded, so whether the agent made any is unknown.")
 
 
-def _messages(trial: Trial, trace: Trace) -> list[Message]:
-    """What was said, without what the task, the tool calls and the final answer already show."""
-    turns = sum(message.role == "user" for message in trial.conversation)
-    recorded = sum(message.role == "user" for message in trace.messages) >= turns
-    messages = trace.messages if recorded else trial.conversation
-    shown = {call.call_id for call in trace.tool_calls or []}
-    messages = [m for m in messages if m.images or (m.content and not (m.role == "tool" and m.call_id in shown))]
-    if turns > 1:
-        return messages
-    repeats = {("user", trial.case.prompt), ("assistant", trial.text)}
-    return [message for message in messages if message.images or (message.role, message.content) not in repeats]
+def _unrepeated(events: list[Event], asked: str, answer: str) -> Iterator[Event]:
+    """Without the messages that the task, the tool calls and the final answer already show."""
+    answered = {event.call_id for event in events if isinstance(event, ToolCall)}
+    opening = next((event for event in events if isinstance(event, Message) and event.role == "user"), None)
+    for event in events:
+        if isinstance(event, Message) and not event.images:
+            is_task = event is opening and event.content == asked
+            is_answer = event is events[-1] and event.content == answer
+            if is_task or is_answer or not event.content or (event.role == "tool" and event.call_id in answered):
+                continue
+        yield event
 
 
 def _said(message: Message, numbers: dict[str, int]) -> Entry:

@@ -220,7 +220,5 @@ def _numbered(levels: Sequence[str] | Mapping[float, str]) -> dict[float, str]:
     if not isinstance(levels, Mapping | str):
         return dict(enumerate(levels, 1))
     if isinstance(levels, str) or not all(isinstance(level, int | float) for level in levels):
-        raise EvalkitError(
-            'Give levels from worst to best, as in ["rude", "warm"], or by number: {0: "rude", 2: "warm"}.'
-        )
+        raise EvalkitError('Give levels from worst to best, or by number, as in {0: "rude", 2: "warm"}.')
     return dict(sorted(levels.items()))

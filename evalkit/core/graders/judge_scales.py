@@ -7,13 +7,9 @@ Scale = tuple[float, float]
 _RANGE = r"\b([01])\s*(?:\([^)\n]{0,60}\)\s*)?(?:-|–|to|and)\s*(\d{1,3})\b"
 # "Rate whether it promises 1-5 days" names no scale: a range that counts something is followed by the thing.
 _NO_UNIT = r"(?! *(?!(?:where|scale|points|for|with|on|based|according|by|how|and)\b)[a-z%$])"
-NAMED_RANGE = re.compile(
-    rf"\b(?:scale|score[sd]?|rate[sd]?|rating|grade[sd]?)\b[^.\n]{{0,80}}?{_RANGE}{_NO_UNIT}|{_RANGE} (?:scale|score|rating)\b",
-    re.IGNORECASE,
-)
-LISTED_LEVEL = re.compile(
-    r"(?:^[ *-]*(?:score |level )?|[,;.(] *)(\d{1,3}(?:\.\d+)?) ?[=:] ", re.IGNORECASE | re.MULTILINE
-)
+_BEFORE = r"\b(?:scale|score[sd]?|rate[sd]?|rating|grade[sd]?)\b[^.\n]{0,80}?"
+NAMED_RANGE = re.compile(rf"(?i){_BEFORE}{_RANGE}{_NO_UNIT}|{_RANGE} (?:scale|score|rating)\b")
+LISTED_LEVEL = re.compile(r"(?im)(?:^[ *-]*(?:score |level )?|[,;.(] *)(\d{1,3}(?:\.\d+)?) ?[=:] ")
 
 
 def scale_in(rubric: str) -> Scale | None:

@@ -1,6 +1,7 @@
 """A trial as one of DeepEval's test cases. Import this only after `import_deepeval()`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,24 +9,26 @@ from typing import Any
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, Turn
 from deepeval.test_case import ToolCall as TheirCall
 
+from evalkit.core.timeline import Event, timeline_of
 from evalkit.core.transcript import BUDGET, as_text, shortened
 from evalkit.records.case import Case
-from evalkit.records.trace import Message, ToolCall, Trace
+from evalkit.records.trace import Document, Message, ToolCall, Trace
 from evalkit.records.trial import Trial
 
-SPAN_TYPES = {"agent": "agent", "llm": "llm", "tool": "tool", "retrieval": "retriever"}
+SPAN_TYPES = {"agent": "agent", "llm": "llm", "retrieval": "retriever"}
 
 
 def single_turn_case(trial: Trial) -> LLMTestCase:
     case, trace = trial.case, trial.trace or Trace()
-    sources, expected_tools = _sources(trace), _given(case, "tools", "expected_tools")
+    sources = _sources([*trace.documents, *(trace.tool_calls or [])])
+    expected_tools = _given(case, "tools", "expected_tools")
     test_case = LLMTestCase(
         name=case.test_id or None,
         input=_text(case.prompt),
         actual_output=_text(trial.text),
         expected_output=None if case.reference is None else _text(case.reference),
         context=_texts(_given(case, "context")) or sources,
-        retrieval_context=list(sources) if sources else None,
+        retrieval_context=sources,
         tools_called=None if trace.tool_calls is None else _calls(trace.tool_calls),
         expected_tools=None if expected_tools is None else [_expected_call(tool) for tool in _listed(expected_tools)],
         metadata=case.metadata | case.expected,
@@ -42,7 +45,7 @@ def conversation_case(trial: Trial) -> ConversationalTestCase:
     system = next((message.content for message in trace.messages if message.role == "system"), None)
     return ConversationalTestCase(
         name=case.test_id or None,
-        turns=_turns(trial, trace),
+        turns=_turns(trial),
         scenario=_text(case.description or case.scenario or case.prompt),
         user_description=case.user and _text(case.user),
         expected_outcome=_text(case.expected_behavior or case.reference or "") or None,
@@ -52,56 +55,52 @@ def conversation_case(trial: Trial) -> ConversationalTestCase:
     )
 
 
-def _turns(trial: Trial, trace: Trace) -> list[Turn]:
+def _turns(trial: Trial) -> list[Turn]:
     """The conversation, with each tool call and source on the reply that it led to."""
-    spoken = [message for message in trace.messages if message.role in ("user", "assistant") and message.content]
+    events = timeline_of(trial)
+    spoken = [e for e in events if isinstance(e, Message) and e.role in ("user", "assistant") and e.content]
     exchange = [Message(role="user", content=trial.case.prompt), Message(role="assistant", content=trial.text)]
-    several = sum(message.role == "user" for message in spoken) > 1
-    said = trial.conversation or (spoken if several else exchange)
-    turns = [Turn(role="user" if m.role == "user" else "assistant", content=_text(m.content)) for m in said]
-    # The reply to each of the user's messages, beside the span at which the trace heard that message.
-    replies = [turn for turn, after in zip(turns, [*turns[1:], None], strict=True) if not after or after.role == "user"]
-    replies = [turn for turn in replies if turn.role == "assistant"]
-    starts = [message.span for message in spoken if message.role == "user" and message.span is not None]
-
-    def reply_to(span: int | None) -> int:
-        placed = span is not None and len(starts) == len(replies)
-        return max(sum(start <= span for start in starts) - 1, 0) if placed else len(replies) - 1  # type: ignore[operator]
-
-    for position, turn in enumerate(replies):
-        calls = [call for call in trace.tool_calls or [] if reply_to(call.span) == position]
-        documents = [document for document in trace.documents if reply_to(document.span) == position]
-        turn.tools_called = _calls(calls) or None
-        turn.retrieval_context = list(_sources(Trace(tool_calls=calls, documents=documents)) or []) or None
+    said = trial.conversation or (spoken if sum(message.role == "user" for message in spoken) > 1 else exchange)
+    asked = [message.content for message in said if message.role == "user"]
+    steps: defaultdict[int, list[Event]] = defaultdict(list)
+    heard = 0
+    for event in events:
+        if isinstance(event, Message):
+            heard += event.role == "user" and heard < len(asked) and asked[heard].strip() in event.content
+        else:
+            steps[max(heard, 1)].append(event)
+    turns, heard = [], 0
+    for message, following in zip(said, [*said[1:], None], strict=True):
+        heard += message.role == "user"
+        turn = Turn(role="user" if message.role == "user" else "assistant", content=_text(message.content))
+        if message.role != "user" and (following is None or following.role == "user"):
+            turn.tools_called = _calls([step for step in steps[heard] if isinstance(step, ToolCall)]) or None
+            turn.retrieval_context = _sources(steps[heard])
+        turns.append(turn)
     return turns
 
 
 def _tree(trial: Trial, trace: Trace) -> dict[str, Any]:
     """The steps under one root, without plumbing, ids or times."""
-    root: dict[str, Any] = {
-        "name": "agent",
-        "type": "agent",
-        "input": _text(trial.case.prompt),
-        "output": _text(trial.text),
-        "children": [],
-    }
-    calls = {call.span: call for call in trace.tool_calls or []}
-    limit = _share(len(trace.spans) + len(trace.tool_calls or []))
+    root = _node("agent", "agent", trial.case.prompt, trial.text, BUDGET // 4)
+    limit = _share(2 * len(trace.spans) + len(trace.tool_calls or []))
+    steps: defaultdict[int | None, list[dict[str, Any]]] = defaultdict(list)
+    for call in trace.tool_calls or []:
+        steps[call.span].append(_node(call.name, "tool", call.arguments, call.error or call.result, limit))
+    said: defaultdict[tuple[int | None, bool], list[str]] = defaultdict(list)
+    for message in trace.messages:
+        requests = [f"{call.name}({as_text(call.arguments)})" for call in message.tool_calls]
+        said[message.span, message.role == "assistant"] += filter(None, [message.reasoning, message.content, *requests])
     nodes: dict[int | None, dict[str, Any]] = {}
     for span in trace.spans:
         nodes[span.ordinal] = parent = nodes.get(span.parent, root)
-        if not span.folded and span.kind in SPAN_TYPES and (span.kind != "agent" or span.parent is not None):
-            call = calls.get(span.ordinal) if span.kind == "tool" else None
-            given, got = (
-                (call.arguments, call.error or call.result) if call else (span.input, span.error or span.output)
-            )
-            nodes[span.ordinal] = _node(call.name if call else span.name, SPAN_TYPES[span.kind], given, got, limit)
-            parent["children"].append(nodes[span.ordinal])
-    tool_spans = {span.ordinal for span in trace.spans if span.kind == "tool" and not span.folded}
-    for call in trace.tool_calls or []:
-        if call.span not in tool_spans:  # known only from a model's messages
-            step = _node(call.name, "tool", call.arguments, call.error or call.result, limit)
-            nodes.get(call.span, root)["children"].append(step)
+        if span.kind in SPAN_TYPES and not span.folded and (span.kind != "agent" or span.parent is not None):
+            given, got = ("\n".join(said[span.ordinal, replying]) for replying in (False, True))
+            node = _node(span.name, SPAN_TYPES[span.kind], given or span.input, span.error or got or span.output, limit)
+            parent["children"].append(node)
+            nodes[span.ordinal] = node
+        parent["children"] += steps.pop(span.ordinal, [])
+    root["children"] += [step for unplaced in steps.values() for step in unplaced]
     return root
 
 
@@ -110,12 +109,13 @@ def _node(name: str, kind: str, given: Any, got: Any, limit: int) -> dict[str, A
     return {"name": name, "type": kind, **parts, "children": []}
 
 
-def _sources(trace: Trace) -> list[str] | None:
+def _sources(steps: Sequence[Event]) -> list[Any] | None:
     """What the agent had to go on: the documents it retrieved and what its tools returned."""
-    retrieving = {document.span for document in trace.documents} - {None}
-    calls = [call for call in trace.tool_calls or [] if call.span not in retrieving]
+    documents = [step for step in steps if isinstance(step, Document)]
+    retrieving = {document.span for document in documents} - {None}
+    calls = [step for step in steps if isinstance(step, ToolCall) and step.span not in retrieving]
     results = [f"{call.name} failed: {call.error}" if call.error else call.result for call in calls]
-    return _texts([*(document.content for document in trace.documents), *results])
+    return _texts([*(document.content for document in documents), *results])
 
 
 def _calls(calls: Sequence[ToolCall]) -> list[TheirCall]:
