@@ -11,3 +11,7 @@ class EvalkitError(Exception):
 
 class Conflict(EvalkitError):
     """A file changed after it was read, so writing it would lose someone's edit."""
+
+
+class ModelError(EvalkitError):
+    """One request to a model failed. Others may still succeed, so the job goes on."""

@@ -7,7 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 MetricKind = Literal["code", "judge", "deepeval", "human"]
 Damage = Literal[
-    "other_answer", "dropped_tool_call", "changed_amount", "swallowed_error", "empty_answer", "wrong_outcome"
+    "other_answer",
+    "dropped_tool_call",
+    "changed_amount",
+    "swallowed_error",
+    "empty_answer",
+    "wrong_outcome",
+    "wrong_argument",
+    "wasted_effort",
 ]
 
 

@@ -44,3 +44,8 @@ class Label(Struct, frozen=True, kw_only=True, omit_defaults=True):
     status: Literal["pass", "fail", "unknown"]
     note: str = ""
     sampled: bool = True
+
+    @property
+    def score(self) -> Score:
+        value = None if self.status == "unknown" else float(self.status == "pass")
+        return Score(self.status, value, self.note or f"Labelled by {self.rater}.")

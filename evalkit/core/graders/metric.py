@@ -1,6 +1,7 @@
 """What the scorer asks of a metric, and the simplest kind: a function of one trial."""
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
 
 Verdict = bool | float | Score
+# For the checks that need the agent's project, which a trial does not carry.
+current_workspace: ContextVar["Workspace | None"] = ContextVar("current_workspace", default=None)
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,12 @@ class CodeMetric(Metric):
         return self.function(trial)
 
     def prepare(self, planned: PlannedMetric, workspace: "Workspace") -> Grader:
-        return Grader(self.function)
+        def grade(trial: Trial) -> Verdict:
+            context = copy_context()
+            context.run(current_workspace.set, workspace)
+            return context.run(self.function, trial)
+
+        return Grader(grade)
 
 
 def metric(function: Callable[[Trial], Verdict]) -> CodeMetric:

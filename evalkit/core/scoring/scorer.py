@@ -1,0 +1,191 @@
+"""Grading every trial of a run with every metric, paying only for what has changed."""
+
+from dataclasses import dataclass
+from inspect import iscoroutine
+from multiprocessing import TimeoutError as NotYet
+from multiprocessing.pool import ThreadPool
+from numbers import Real
+from typing import Any
+
+import msgspec
+
+from evalkit.core.files import digest
+from evalkit.core.graders.metric import Grader
+from evalkit.core.progress import Progress, say
+from evalkit.core.runs import Run
+from evalkit.core.scoring.loading import describe_fault, load_module
+from evalkit.core.scoring.scores import Scores
+from evalkit.core.scoring.sheet import Column, Line, Sheet
+from evalkit.core.workspace import Workspace
+from evalkit.records.case import Case
+from evalkit.records.errors import EvalkitError, ModelError
+from evalkit.records.plan import PlannedMetric
+from evalkit.records.score import PartialCredit, Score
+from evalkit.records.trial import Trial
+
+JUDGE_THREADS = 8
+LARGE_JOB = 100
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A metric as the plan and the code together define it. With no grader, it is left to a person."""
+
+    planned: PlannedMetric
+    grader: Grader | None = None
+    fingerprint: str = ""
+
+
+def score(run: Run, concurrency: int | None = None, *, rescore: bool = False) -> Scores:
+    """Grade a run's trials with the metrics in metrics.py. This never calls the agent.
+
+    Scores are saved with the run, so a second call grades only edited metrics, edited cases and earlier errors;
+    `rescore=True` runs all the metric code again. Judges spend tokens, on `concurrency` trials at a time.
+
+        scores = ek.score(run)
+        scores.pass_rate
+    """
+    if not isinstance(run, Run):
+        raise EvalkitError(f"score takes a run, such as ws.runs[-1], and was given a {type(run).__name__}.")
+    if concurrency is not None and concurrency < 1:
+        raise EvalkitError(f"concurrency={concurrency} would grade nothing. Use 1 or more.")
+    workspace, saved = run.workspace, Sheet.load(run)
+    if saved and not workspace.metrics.exists():
+        return Scores(run, saved)  # a teammate's run, which came without its metric code
+    metrics = prepare_metrics(workspace)
+    columns = [Column(m.planned.model_dump(), m.fingerprint, m.grader and m.grader.judge) for m in metrics]
+    sheet = Sheet(columns, workspace.plan.passing.model_dump())
+    _carry_over(run, sheet, None if rescore else saved)
+    try:
+        _fill(run, sheet, [metric for metric in metrics if metric.grader], concurrency)
+    finally:
+        sheet = sheet.save(run)
+    return Scores(run, sheet)
+
+
+def prepare_metrics(workspace: Workspace) -> list[Ready]:
+    module, plan = load_module(workspace), workspace.plan.read()
+    if not module.metrics and not plan.metrics:
+        raise EvalkitError(f"{workspace.metrics.path} defines no metric. Put @ek.metric above a function of one trial.")
+    ready = {planned.name: Ready(planned) for planned in plan.metrics}
+    for name, metric in module.metrics.items():
+        planned = (plan.metric(name) or PlannedMetric(name=name)).model_copy(update={"kind": metric.kind})
+        grader = metric.prepare(planned, workspace)
+        threshold = planned.model_dump(include={"threshold"}, exclude_unset=True)
+        fingerprint = digest([module.fingerprint(name), grader.inputs, grader.judge, threshold]) if grader else ""
+        ready[name] = Ready(planned, grader, fingerprint)
+    if missing := [m.name for m in plan.metrics if m.name not in module.metrics and m.kind != "human"]:
+        say(f"Not assessed, because the plan has them and metrics.py does not: {', '.join(missing)}.")
+    return list(ready.values())
+
+
+def grade(grader: Grader, planned: PlannedMetric, trial: Trial) -> Score:
+    """One metric's score for one trial. A metric's own fault is an `error` score; a rejected key is raised."""
+    last_line = (trial.error or "").strip().rpartition("\n")[2]
+    if trial.ended_by == "error":
+        return Score("error", reason=f"The provider or the environment failed: {last_line}")
+    if trial.ended_by in ("crash", "timeout"):
+        what = "crashed" if trial.ended_by == "crash" else "ran out of time"
+        return Score("fail", 0.0, f"The agent {what}: {last_line}".removesuffix(": "))
+    try:
+        return _as_score(grader.grade(trial), planned, trial)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, EvalkitError) and not isinstance(error, ModelError) and planned.kind != "code":
+            raise
+        return Score("error", reason=describe_fault(error))
+
+
+def _as_score(verdict: Any, planned: PlannedMetric, trial: Trial) -> Score:
+    if iscoroutine(verdict):
+        import asyncio
+
+        verdict = asyncio.run(verdict)
+    if getattr(verdict, "shape", None) == ():  # a NumPy scalar
+        verdict = verdict.item()
+    if isinstance(verdict, bool):
+        return Score("pass" if verdict else "fail", float(verdict))
+    given = verdict if isinstance(verdict, Score) else Score(value=verdict)
+    status, value = given.status, given.value
+    recorded = range(len(trial.trace.spans) if trial.trace else 0)
+    spans = [int(span) for span in given.spans if span in recorded]
+    if status in ("unknown", "error", "skipped"):
+        return Score(status, None, str(given.reason), spans)
+    if value is None and status is not None:
+        value = float(status == "pass")
+    if status not in ("pass", "fail", None) or not isinstance(value, Real) or not 0 <= value <= 1:
+        raise EvalkitError(
+            f"{planned.name} returned {verdict!r:.80}. Return a bool, a number from 0 to 1 or an ek.Score."
+        )
+    if status is None or (isinstance(given, PartialCredit) and "threshold" in planned.model_fields_set):
+        status = "pass" if value >= planned.threshold else "fail"
+    return Score(status, float(value), str(given.reason), spans)
+
+
+def _carry_over(run: Run, sheet: Sheet, saved: Sheet | None) -> None:
+    """Give the sheet a line per trial, holding the saved scores whose trial, case and metric are as they were."""
+    old_lines = {(line.test_id, line.trial): line for line in saved.lines} if saved else {}
+    unchanged = (
+        {c.name for c in saved.columns if c.identity in {new.identity for new in sheet.columns}} if saved else set()
+    )
+    current = {case.test_id: case for case in run.workspace.cases} if run.workspace.cases.exists() else {}
+    for key, row in run.rows.items():
+        if row.test_id not in sheet.cases:
+            sheet.cases[row.test_id] = _answer_key(run[key].case, current.get(row.test_id))
+        old = old_lines.get(key)
+        same = old and saved and old.content == row.digest and saved.cases[row.test_id] == sheet.cases[row.test_id]
+        scores = old.scores if old and same else {}
+        kept = {name: score for name, score in scores.items() if name in unchanged and score.status != "error"}
+        sheet.lines.append(Line(row.test_id, row.index, row.digest, kept))
+
+
+def _answer_key(ran: Case, current: Case | None) -> Case:
+    """The case to grade by. Correcting what a case expects needs no new run, so long as it asks the same."""
+    return current if current is not None and current.task == ran.task else ran
+
+
+def _fill(run: Run, sheet: Sheet, metrics: list[Ready], concurrency: int | None) -> None:
+    pending = [line for line in sheet.lines if len(line.scores) < len(metrics)]
+    if not pending:
+        return
+    judged = [metric for metric in metrics if metric.grader and metric.grader.judge]
+    _announce_cost(run, pending, judged)
+
+    def fill_line(line: Line) -> None:
+        # A trial's metrics go in order on one thread, so that its judges share one cached transcript.
+        for metric in metrics:
+            if metric.grader and metric.planned.name not in line.scores:
+                # Read again for each metric, so that none can change what the next one sees.
+                trial = run[line.test_id, line.trial]
+                if trial.case != (case := sheet.cases[line.test_id]):
+                    trial = msgspec.structs.replace(
+                        trial, case=msgspec.json.decode(msgspec.json.encode(case), type=Case)
+                    )
+                line.scores[metric.planned.name] = grade(metric.grader, metric.planned, trial)
+
+    # Even one worker is a thread, where a metric may start an event loop whether or not the caller runs one.
+    with (
+        ThreadPool(concurrency or (JUDGE_THREADS if judged else 1)) as pool,
+        Progress("Scoring", len(pending)) as progress,
+    ):
+        results = pool.imap_unordered(fill_line, pending)
+        while progress.done < progress.total:
+            try:
+                results.next(timeout=0.2)
+                progress.advance()
+            except NotYet:
+                progress.advance(0)
+
+
+def _announce_cost(run: Run, pending: list[Line], judged: list[Ready]) -> None:
+    verdicts, costs = 0, []
+    for metric in judged:
+        lines = [line for line in pending if metric.planned.name not in line.scores]
+        verdicts += len(lines)
+        if lines and metric.grader and metric.grader.estimate:
+            sample = [run[line.test_id, line.trial] for line in lines[:: len(lines) // 10 + 1]]
+            cost = metric.grader.estimate(sample)
+            costs.append(None if cost is None else cost * len(lines) / len(sample))
+    if verdicts >= LARGE_JOB:
+        known = [cost for cost in costs if cost is not None]
+        price = f"about ${sum(known):.2f}" if known and known == costs else "an unknown cost"
+        say(f"Asking judges for {verdicts} verdicts, at {price}.")

@@ -1,0 +1,60 @@
+"""scores.json: a run's scores as last saved, with what is needed to tell which of them still hold."""
+
+from typing import Any, Self
+
+import msgspec
+from msgspec import Struct
+
+from evalkit.core.files import write_file
+from evalkit.core.runs import Run
+from evalkit.records.case import Case
+from evalkit.records.score import Score
+
+
+class Column(Struct, frozen=True):
+    """A metric: its entry in the plan, a digest of all that its scores depend on, and its judge's model.
+
+    One that only a person can grade has no fingerprint.
+    """
+
+    planned: dict[str, Any]
+    fingerprint: str
+    judge: str | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.planned["name"])
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.name, self.fingerprint
+
+
+class Line(Struct, frozen=True):
+    """A trial's scores by metric. `content` is the digest of the trial that they were given to."""
+
+    test_id: str
+    trial: int
+    content: str
+    scores: dict[str, Score]
+
+
+class Sheet(Struct, frozen=True):
+    columns: list[Column]
+    passing: dict[str, Any]
+    cases: dict[str, Case] = {}
+    lines: list[Line] = []
+
+    @classmethod
+    def load(cls, run: Run) -> Self | None:
+        try:
+            return msgspec.json.decode((run.path / "scores.json").read_bytes(), type=cls)
+        except (FileNotFoundError, msgspec.DecodeError):  # Scores can always be made again.
+            return None
+
+    def save(self, run: Run) -> Self:
+        """Write the sheet with its secrets masked, and return it as written."""
+        path, masked = run.path / "scores.json", run.workspace.masker.json(msgspec.json.encode(self))
+        if not path.exists() or path.read_bytes() != masked:
+            write_file(path, masked)
+        return msgspec.json.decode(masked, type=type(self))
