@@ -1,0 +1,95 @@
+"""The check for numbers and ids that the agent made up."""
+
+import re
+from itertools import permutations
+
+from evalkit.core.graders.checks.evidence import NUMBER, as_text, decide
+from evalkit.records.score import Score
+from evalkit.records.trace import Trace
+from evalkit.records.trial import Trial
+
+WORD = re.compile(r"[A-Za-z\d]+(?:[-_][A-Za-z\d]+)*")
+QUANTITY = re.compile(r"\d+-?[A-Za-z]{1,8}(?:\d+[a-z]*)?|\d{4}-\d\d-\d\dT\d+")  # 30-day, 5kg, 21st, 1h30m, a timestamp
+LIST_MARKER = re.compile(r"^\W{0,8}\d+[.)]\s", re.M)
+LARGEST_COUNT = 12  # Up to here a whole number is as likely to be something counted, an hour or a month.
+MOST_OPERANDS = 30
+
+
+def grounded(trial: Trial, *, also: str = "") -> Score:
+    """Every number and id in the answer appears in a source: the prompts, a tool call, a document, or `also`.
+
+    Rounding and percentages are allowed, and so is a sum, difference, product or ratio of the answer's other
+    numbers. Small whole numbers pass unless they are money.
+    """
+    answer = LIST_MARKER.sub("", trial.text)
+    ids = [word for word in dict.fromkeys(WORD.findall(answer)) if _is_id(word)]
+    prose = WORD.sub(lambda word: " " if _is_id(word[0]) else word[0], answer)
+    numbers = {found[0]: found for found in NUMBER.finditer(prose)}
+    claims = [
+        text for text, found in numbers.items() if _value(text) > LARGEST_COUNT or "." in text or _is_money(found)
+    ]
+    if not ids and not claims:
+        return Score("skipped", reason="The answer has no numbers or ids to check.")
+    trace = trial.trace or Trace()
+    sources = "\n".join([also, *_sources(trial, trace)])
+    known = {_value(text) for text in [*NUMBER.findall(sources), *re.findall(r"\d+", sources)]}
+    words = {part for word in WORD.findall(sources.casefold()) for part in (_bare(word), *re.split("[-_]", word))}
+    operands = [_value(text) for text in numbers if text not in claims or _among(text, known)][:MOST_OPERANDS]
+    derived = _derived(operands)
+    invented = [word for word in ids if _bare(word) not in words and not _parts_known(word, words)]
+    invented += [text for text in claims if not _among(text, known) and not _among(text, derived)]
+    if not invented:
+        return decide(True, f"All {len(ids) + len(claims)} numbers and ids appear in a source.")
+    listed = ", ".join(invented[:8])
+    if trace.tool_calls is None or any(call.result is None and call.arguments is None for call in trace.tool_calls):
+        return Score("unknown", reason=f"The tools' results were not recorded, so these cannot be traced: {listed}.")
+    last_reply = [span.ordinal for span in trace.llm_calls[-1:]]
+    return Score("fail", 0.0, f"In the answer but in no source: {listed}.", last_reply)
+
+
+def _sources(trial: Trial, trace: Trace) -> list[str]:
+    texts = [trial.case.prompt, trace.input or "", *(document.content for document in trace.documents)]
+    texts += [document.source or "" for document in trace.documents]
+    texts += [message.content for message in [*trace.messages, *trial.conversation] if message.role != "assistant"]
+    for call in trace.tool_calls or []:
+        texts += [call.error] if call.error else [as_text(call.arguments), as_text(call.result)]
+    return [text.replace("\\n", "\n") for text in texts]
+
+
+def _is_id(word: str) -> bool:
+    return (
+        len(word) > 3 and bool(re.search(r"\d", word) and re.search("[A-Za-z]", word)) and not QUANTITY.fullmatch(word)
+    )
+
+
+def _bare(word: str) -> str:
+    return re.sub("[-_]", "", word.casefold())
+
+
+def _parts_known(word: str, words: set[str]) -> bool:
+    """For a phrase such as A100-only, whose id is just one part."""
+    parts = [part for part in re.split("[-_]", word.casefold()) if not part.isalpha()]
+    return all(part in words for part in parts)
+
+
+def _is_money(found: re.Match[str]) -> bool:
+    return found.string[found.start() - 1 : found.start()] in tuple("$€£¥")
+
+
+def _value(text: str) -> float:
+    return float(text.replace(",", ""))
+
+
+def _among(text: str, values: set[float]) -> bool:
+    """Whether one of the values, or its percentage, rounds to the number as it is written."""
+    value, slack = _value(text), 0.5000001 * 10 ** -len(text.partition(".")[2])
+    return value in values or any(abs(v - value) <= slack or (v < 1 and abs(100 * v - value) <= slack) for v in values)
+
+
+def _derived(operands: list[float]) -> set[float]:
+    results = {
+        sum(operands[start:end]) for start in range(len(operands)) for end in range(start + 2, len(operands) + 1)
+    }
+    for a, b in permutations(operands, 2):
+        results |= {a + b, abs(a - b), a * b, a / b if b else 0}
+    return results
