@@ -1,15 +1,15 @@
 """What a name in the agent's source may stand for, worked out without running anything."""
 
 import ast
+import builtins
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from evalkit.core.analysis.sources import Module, Sources, imported_name
-from evalkit.records.profile import Parameter
+from evalkit.core.analysis.syntax import Def, bound_by, callee, defaults_of, entries, last_name, parameters_of, parts_of
 
-Def = ast.FunctionDef | ast.AsyncFunctionDef
 Node = TypeVar("Node", bound=ast.AST)
 MAX_TEXT = 20_000
 # Calls that hand on their first argument, or the object they are called on, as far as analysis cares.
@@ -38,6 +38,7 @@ class Code:
         self.bindings: list[tuple[str, ast.AST]] = []
         self.calls: defaultdict[str, list[ast.Call]] = defaultdict(list)
         self._by_type: defaultdict[type, list[Any]] = defaultdict(list)
+        self._decorated: defaultdict[str, list[ast.AST]] = defaultdict(list)
         self._values: dict[ast.AST, list[ast.AST]] = {}
         for module in sources.modules.values():
             self._index(module)
@@ -68,7 +69,7 @@ class Code:
                 seen.add(value)
                 called = self.values(value.func) if isinstance(value, ast.Call) else []
                 returned = [
-                    result for function in called if isinstance(function, Def) for result in self._returns(function)
+                    result for function in called if isinstance(function, Def) for result in self.returns(function)
                 ]
                 queue += self._all(returned)
                 found += [] if returned else [value]
@@ -81,7 +82,7 @@ class Code:
         while stack:
             if (value := stack.pop()) not in seen:
                 seen.add(value)
-                parts = _parts(value)
+                parts = parts_of(value)
                 found += [value] if parts is None else []
                 stack += [result for part in parts or [] for result in self.results(part)][::-1]
         return found
@@ -104,6 +105,28 @@ class Code:
                 return "".join(filled)[:MAX_TEXT]
         return None
 
+    def literal(self, node: ast.AST | None) -> str | None:
+        """A string that is written out in full, or that a property returns."""
+        values = self._all(self.returns(node)) if isinstance(node, Def) else self.values(node)
+        return next((self.text(value) for value in values if isinstance(value, ast.Constant)), None)
+
+    def callables(self, node: ast.AST | None) -> list[ast.AST]:
+        return [value for value in self.values(node) if isinstance(value, Def | ast.Lambda)]
+
+    def returns(self, function: Def) -> list[ast.AST]:
+        return self.inside[function].names.get("return", [])
+
+    def maker(self, node: ast.AST | None) -> str:
+        """The library's class or function behind an object or its method: `x.Shell` for `Shell().run`."""
+        seen = set()
+        while node and node not in seen:
+            seen.add(node)
+            if dotted := self.dotted(node):
+                return dotted
+            value = next(iter(self.results(node)), None)
+            node = value.value if isinstance(value, ast.Attribute | ast.Subscript) else value and callee(value)
+        return ""
+
     def dotted(self, node: ast.AST) -> str:
         """The full name of something from a library, such as `subprocess.run`, or "" for the project's own."""
         for value in self.values(node):
@@ -114,7 +137,7 @@ class Code:
                 return value.name if value.asname else value.name.partition(".")[0]
             if isinstance(value, ast.Attribute) and (owner := self.dotted(value.value)):
                 return f"{owner}.{value.attr}"
-            if isinstance(value, ast.Name):
+            if isinstance(value, ast.Name) and hasattr(builtins, value.id):
                 return value.id
         return ""
 
@@ -175,6 +198,8 @@ class Code:
                 return self._attribute(node, owner, name) or None
             case ast.Subscript(owner, ast.Constant(str(key))):
                 return [entries(value)[key] for value in self.results(owner) if key in entries(value)] or None
+            case ast.Subscript(owner, ast.Constant(int()) | ast.Slice()):
+                return [owner]
             case ast.Await(value) | ast.Starred(value) | ast.NamedExpr(value=value):
                 return [value]
             case ast.IfExp(_, first, second):
@@ -234,15 +259,15 @@ class Code:
         if not isinstance(function, Def):
             return []
         names = [each.name for each in parameters_of(function)]
-        callee = self.scope[function].node if function.name == "__init__" else function
+        called = self.scope[function].node if function.name == "__init__" else function
         found: list[ast.AST | None] = []
-        for call in self.calls.get(last_name(callee), []) if parameter.arg in names else []:
-            if callee in self.values(call.func):
+        if names[:1] == [parameter.arg]:  # A decorator, or the function that one returns, is passed what it decorates.
+            outer = self.scope[function].node
+            found += self._decorated.get(f"{outer.name}()" if isinstance(outer, Def) else function.name, [])
+        for call in self.calls.get(last_name(called), []) if parameter.arg in names else []:
+            if called in self.values(call.func):
                 found.append((dict(zip(names, call.args, strict=False)) | entries(call)).get(parameter.arg))
-        return [value for value in [*found, _defaults(function).get(parameter.arg)] if value]
-
-    def _returns(self, function: Def) -> list[ast.AST]:
-        return self.inside[function].names.get("return", [])
+        return [value for value in [*found, defaults_of(function).get(parameter.arg)] if value]
 
     def _index(self, module: Module) -> None:
         self.scope[module.tree] = self.inside[module.tree] = Scope(module.tree, module, None)
@@ -251,12 +276,14 @@ class Code:
             self._by_type[type(node)].append(node)
             if isinstance(node, Def | ast.ClassDef):
                 self.inside[node] = Scope(node, module, scope)
+                for decorator in node.decorator_list:
+                    self._decorated[last_name(decorator) + "()" * isinstance(decorator, ast.Call)].append(node)
             for child in ast.iter_child_nodes(node):
                 self.parent[child] = node
                 self.scope[child] = scope if isinstance(child, ast.expr) else self.inside.get(node, scope)
             if isinstance(node, ast.Call):
                 self.calls[last_name(node.func)].append(node)
-            for target, value in _bound(node):
+            for target, value in bound_by(node):
                 self._bind(target, value, scope)
 
     def _bind(self, target: ast.AST | str, value: ast.AST, scope: Scope) -> None:
@@ -274,74 +301,3 @@ class Code:
             scope.names[name].clear()
         scope.names[name].append(value)
         self.bindings.append((name, value))
-
-
-def last_name(node: ast.AST | None) -> str:
-    """`run` for `run`, `agent.run`, `agent.run()` and `def run`."""
-    match node:
-        case ast.Call(inner) | ast.Subscript(inner):
-            return last_name(inner)
-        case ast.Name(name) | ast.Attribute(_, name) | ast.alias(name):
-            return name
-    return node.name if isinstance(node, Def | ast.ClassDef) else ""
-
-
-def entries(node: ast.AST) -> dict[str, ast.expr]:
-    """A call's keywords, or a dict's entries under string keys."""
-    if isinstance(node, ast.Call):
-        return {keyword.arg: keyword.value for keyword in node.keywords if keyword.arg}
-    pairs = zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ()
-    return {key.value: value for key, value in pairs if isinstance(key, ast.Constant) and isinstance(key.value, str)}
-
-
-def parameters_of(function: Def | ast.Lambda) -> list[Parameter]:
-    defaults, arguments = _defaults(function), function.args
-    return [
-        Parameter(
-            name=each.arg,
-            annotation=ast.unparse(each.annotation) if each.annotation else None,
-            required=each.arg not in defaults,
-        )
-        for each in [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
-        if each.arg not in ("self", "cls")
-    ]
-
-
-def _defaults(function: Def | ast.Lambda) -> dict[str, ast.expr]:
-    arguments = function.args
-    positional = zip([*arguments.posonlyargs, *arguments.args][::-1], arguments.defaults[::-1], strict=False)
-    keywords = zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
-    return {each.arg: default for each, default in [*positional, *keywords] if default}
-
-
-def _parts(node: ast.AST) -> list[ast.expr] | None:
-    match node:
-        case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts):
-            return parts
-        case ast.BinOp(left, ast.Add() | ast.BitOr(), right):
-            return [left, right]
-        case ast.ListComp(item) | ast.GeneratorExp(item) | ast.DictComp(value=item):
-            return [item]
-    return None
-
-
-def _bound(node: ast.AST) -> list[tuple[ast.AST | str, ast.AST]]:
-    """The targets that a node binds or adds to, each with its value. A function's results go under `return`."""
-    match node:
-        case ast.Assign(targets, value):
-            return [(target, value) for target in targets]
-        case ast.AnnAssign(target, _, ast.expr() as value) | ast.AugAssign(target, _, value):
-            return [(target, value)]
-        case ast.withitem(value, ast.expr() as target):
-            return [(target, value)]
-        case ast.Call(ast.Attribute(target, "append" | "extend" | "update"), [value]):
-            return [(ast.Subscript(target, value), value)]
-        case ast.For(target) | ast.comprehension(target):
-            return [(target, node)]
-        case ast.Return(ast.expr() as value):
-            return [("return", value)]
-        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name) | ast.arg(name):
-            return [(name, node)]
-        case ast.alias(name, nickname):
-            return [(nickname or name.partition(".")[0], node)]
-    return []

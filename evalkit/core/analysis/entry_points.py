@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from evalkit.core.analysis.code import Code, Def, last_name, parameters_of
+from evalkit.core.analysis.code import Code
 from evalkit.core.analysis.sources import Module
+from evalkit.core.analysis.syntax import Def, last_name, parameters_of
 from evalkit.records.profile import Function, Parameter
 
 AGENT_MAKER = re.compile(
@@ -13,54 +14,62 @@ AGENT_MAKER = re.compile(
 )
 MODEL_CALL = re.compile(
     r"(?:messages|completions|responses)\.(?:create|stream|parse|tool_runner)$|\.(?:converse|invoke_model)(?:_stream)?$"
-    r"|\.generate_content$|^(?:litellm\.)?a?completion$|^ollama\.chat$|^Runner\.run\w*$"
+    r"|\.generate_content$|^(?:litellm\.)?a?completion$|^ollama\.chat$|^Runner\.run\w*$|^with_raw_response\.create$"
     r"|\.(?:a?invoke|kickoff\w*|run_sync|run_stream|a?print_response|astream\w*|invoke_async|stream_async|cli_app)$"
 )
 RUN_METHODS = {"run", "arun", "chat", "achat", "stream", "query"}
 USUAL_NAME = re.compile(
     r"(?:^|_)(?:answer|run|agent|ask|chat|respond|reply|invoke|handler?|process|query|solve|call)(?:_|$)"
 )
-QUERY_NAME = re.compile(r"query|question|prompt|message$|input$|text|task|request|msg|topic|instruction|^q$")
-SET_UP_NAME = re.compile(r"_*(?:create|build|make|get|init|setup|load)(?:_|$)")
+QUERY_NAME = re.compile(r"query|question|prompt|message$|input$|(?:^|_)text|task|request|msg|topic|instruction|^q$")
+LEADER_NAME = re.compile(r"triage|main|root|supervisor|orchestrator|router|coordinator|manager|team")
+SERVING = re.compile(r"(?:uvicorn|flask|gradio)\S* (?:run|launch)")
 GIVEN_BY_EVALKIT = ("state", "params")
 MAX_ENTRY_POINTS = 10
+
+Ranked = tuple[int, Function]
 
 
 def find_entry_points(code: Code, named: list[Module], tools: list[Function], chosen: str | None) -> list[Function]:
     """Functions, methods and agent objects that can be given a task, best first. `chosen` is the user's choice."""
+    ranked = [*_functions(code, named, tools, chosen), *_objects(code, named)]
+    files = [module.file for module in named]
+    ranked.sort(key=lambda pair: (not (pair[1].name == chosen and pair[1].file in files), -pair[0]))
+    return [entry for _, entry in ranked[:MAX_ENTRY_POINTS]]
+
+
+def _functions(code: Code, named: list[Module], tools: list[Function], chosen: str | None) -> Iterator[Ranked]:
+    """Functions that lead to a model or build an agent. Where there are none, those that take a text."""
     tool_places = {(tool.file, tool.symbol) for tool in tools}
     callers = _callers(code)
-    running = _running(code, callers)
-    ranked: list[tuple[int, Function]] = []
+    running = _leading_to(callers, _asking(code))
     for function in code.functions:
         symbol, module = code.symbol(function), code.scope[function].module
+        text = ast.get_docstring(function) or ""
         entry = Function(
-            name=symbol,
-            symbol=symbol,
-            **code.place(function),
-            text=ast.get_docstring(function) or "",
-            parameters=parameters_of(function),
+            name=symbol, symbol=symbol, **code.place(function), text=text, parameters=parameters_of(function)
         )
-        hidden = isinstance(code.scope[function].node, Def) or (
-            function.name.startswith("_") and function.name != "__call__"
-        )
-        if symbol == chosen and module in named:
-            ranked.append((100, entry))
-        elif not hidden and (module.file, symbol) not in tool_places:
-            merit = 5 * (function in running) + 2 * bool(USUAL_NAME.search(function.name)) + 3 * takes_query(entry)
-            if merit >= 3 and (function in running or module in named):
-                inner = any(isinstance(caller, Def) and _may_start(caller) for caller in callers.get(function, []))
-                merit -= 2 * inner + ("." in symbol) + 3 * _asks_at_terminal(function)
-                ranked.append((merit + 4 * (module in named) - 3 * bool(SET_UP_NAME.match(function.name)), entry))
+        private = isinstance(code.scope[function].node, Def) or re.match(r"_(?!_call__)", function.name)
+        runs, usual = function in running, bool(USUAL_NAME.search(function.name))
+        builds = not runs and any(agents_in(code, result) for result in code.returns(function))
+        plausible = module in named and (usual or not running) and (takes_query(entry) or (usual and entry.parameters))
+        if symbol != chosen and (private or (module.file, symbol) in tool_places or not (runs or builds or plausible)):
+            continue
+        inner = any(isinstance(caller, Def) and _may_start(caller) for caller in callers.get(function, []))
+        merit = 5 * runs + 4 * (module in named) + 3 * (takes_query(entry) and not builds) + 2 * usual + 2 * builds
+        merit += 2 * any(QUERY_NAME.search(each.name) for each in entry.parameters)
+        yield merit - 3 * inner - ("." in symbol) - 3 * _asks_at_terminal(function), entry
+
+
+def _objects(code: Code, named: list[Module]) -> Iterator[Ranked]:
+    """Agents kept in a module's variables. One that is part of another comes later."""
     parts = {part for call in agent_calls(code) for keyword in call.keywords for part in code.items(keyword.value)}
     for module in code.sources.modules.values():
         for name, bound in code.inside[module.tree].names.items():
             if isinstance(bound[-1], ast.expr) and (made := agents_in(code, bound[-1])):
                 entry = Function(name=name, symbol=name, **code.place(bound[-1]), text=f"{last_name(made[0])} object")
-                merit = 7 + 4 * (module in named) - 3 * (made[0] in parts) + (last_name(made[0]) == "compile")
-                ranked.append((100 if name == chosen and module in named else merit, entry))
-    ranked.sort(key=lambda pair: -pair[0])
-    return [entry for _, entry in ranked[:MAX_ENTRY_POINTS]]
+                leads = bool(LEADER_NAME.search(name)) or last_name(made[0]) == "compile"
+                yield 7 + 4 * (module in named) - 3 * (made[0] in parts and not leads) + leads, entry
 
 
 def takes_query(entry: Function) -> bool:
@@ -80,7 +89,7 @@ def agent_calls(code: Code) -> list[ast.Call]:
     return [call for call in code.every(ast.Call) if _makes_agent(code, call)]
 
 
-def agents_in(code: Code, node: ast.AST) -> list[ast.Call]:
+def agents_in(code: Code, node: ast.AST | None) -> list[ast.Call]:
     return [value for value in code.results(node) if isinstance(value, ast.Call) and _makes_agent(code, value)]
 
 
@@ -95,28 +104,26 @@ def runs_agent(code: Code, call: ast.Call) -> bool:
 
 
 def import_warnings(code: Code, entry_points: list[Function]) -> Iterator[str]:
-    """A warning for each module whose top level runs the agent or waits for a person."""
-    running = _running(code, _callers(code))
+    """A warning for each module whose top level runs the agent, starts a server or waits for a person."""
     best = [(entry.file, entry.line) for entry in entry_points[:1] if takes_query(entry)]
-    running |= {node for node in code.functions if (code.scope[node].module.file, node.lineno) in best}
-    warned = set()
-    for call in sorted(code.every(ast.Call), key=lambda call: call.lineno):
-        module = code.scope[call].module
-        if module in warned or not on_import(code, call):
-            continue
-        called = [value for value in code.values(call.func) if isinstance(value, Def)]
+    starts = [node for node in code.functions if (code.scope[node].module.file, node.lineno) in best]
+    running = _leading_to(_callers(code), [*starts, *_asking(code)])
+    faults: dict[Module, list[tuple[str, int]]] = {}
+    for call in filter(lambda call: _on_import(code, call), code.every(ast.Call)):
+        called, found = code.callables(call.func), faults.setdefault(code.scope[call].module, [])
         if runs_agent(code, call) or running.intersection(called):
-            fault = "runs the agent"
+            found.append(("runs the agent", call.lineno))
+        elif SERVING.fullmatch(f"{code.maker(call.func)} {last_name(call)}"):
+            found.append(("starts a server", call.lineno))
         elif code.dotted(call.func) == "input" or any(map(_asks_at_terminal, called)):
-            fault = "waits for input"
-        else:
-            continue
-        warned.add(module)
-        advice = 'Move that under `if __name__ == "__main__":`, or every trial repeats it.'
-        yield f"{module.file}, line {call.lineno} {fault} on import. {advice}"
+            found.append(("waits for input", call.lineno))
+    for module, found in faults.items():
+        for fault, line in sorted(found)[:1]:
+            advice = 'Move that under `if __name__ == "__main__":`, or every trial repeats it.'
+            yield f"{module.file}, line {line} {fault} on import. {advice}"
 
 
-def on_import(code: Code, node: ast.AST) -> bool:
+def _on_import(code: Code, node: ast.AST) -> bool:
     return not any(
         isinstance(outer, Def | ast.Lambda) or (isinstance(outer, ast.If) and "__name__" in ast.unparse(outer.test))
         for outer in code.enclosing(node)
@@ -143,15 +150,18 @@ def _callers(code: Code) -> dict[ast.AST, list[ast.AST]]:
     return callers
 
 
-def _running(code: Code, callers: dict[ast.AST, list[ast.AST]]) -> set[ast.AST]:
-    """The functions that lead to a model."""
-    queue = [code.scope[call].node for call in code.every(ast.Call) if runs_agent(code, call)]
-    running = set()
-    for function in queue:
-        if isinstance(function, Def) and function not in running:
-            running.add(function)
-            queue += callers.get(function, [])
-    return set(running)
+def _asking(code: Code) -> list[ast.AST]:
+    return [code.scope[call].node for call in code.every(ast.Call) if runs_agent(code, call)]
+
+
+def _leading_to(callers: dict[ast.AST, list[ast.AST]], functions: list[ast.AST]) -> set[ast.AST]:
+    """These functions and all that call them, however indirectly."""
+    found: set[ast.AST] = set()
+    for function in functions:
+        if isinstance(function, Def) and function not in found:
+            found.add(function)
+            functions += callers.get(function, [])
+    return found
 
 
 def _may_start(function: Def) -> bool:
@@ -159,5 +169,5 @@ def _may_start(function: Def) -> bool:
     return bool(parameters) and is_query(parameters[0]) and not _asks_at_terminal(function)
 
 
-def _asks_at_terminal(function: Def) -> bool:
+def _asks_at_terminal(function: ast.AST) -> bool:
     return any(isinstance(node, ast.Call) and last_name(node) == "input" for node in ast.walk(function))

@@ -1,4 +1,4 @@
-"""An agent's framework, prompts, models, sub-agents and example queries."""
+"""An agent's prompts, models, sub-agents and example queries."""
 
 import ast
 import re
@@ -6,32 +6,13 @@ from collections.abc import Iterable, Iterator
 
 import yaml
 
-from evalkit.core.analysis.code import MAX_TEXT, Code, Def, entries, last_name
+from evalkit.core.analysis.code import MAX_TEXT, Code
 from evalkit.core.analysis.entry_points import agent_calls, runs_agent
 from evalkit.core.analysis.private_files import is_private
+from evalkit.core.analysis.syntax import Def, entries, last_name
 from evalkit.core.project import relative
 from evalkit.records.profile import Found, Function
 
-# By top-level package. A framework comes before the SDKs and frameworks that it is built on.
-FRAMEWORKS = {
-    "crewai": "crewai",
-    "strands": "strands",
-    "pydantic_ai": "pydantic-ai",
-    "agents": "openai-agents",
-    "smolagents": "smolagents",
-    "agno": "agno",
-    "phi": "agno",
-    "claude_agent_sdk": "claude-agent-sdk",
-    "autogen": "autogen",
-    "langgraph": "langgraph",
-    "llama_index": "llamaindex",
-    "langchain": "langchain",
-    "anthropic": "anthropic",
-    "openai": "openai",
-    "litellm": "litellm",
-    "ollama": "ollama",
-    "mcp": "mcp",
-}
 PROMPT_KEYS = {"system", "system_prompt", "system_message", "system_instruction", "instructions", "instruction"}
 PROMPT_KEYS |= {"backstory", "state_modifier"}
 PROMPT_NAME = re.compile(r"(?i)(?:^|_)(?:prompt|instructions?|system|backstory|persona)(?:_(?!user|path|file|name)|$)")
@@ -43,14 +24,12 @@ MODEL_NAME = re.compile(
 EXAMPLE_LIST = re.compile(
     r"(?i)(?:\w*_)?(?:examples|queries|questions|(?:example|sample|test|demo)_(?:prompts|inputs))"
 )
+CONTAINERS = re.compile(r"compile$|Crew$|Swarm$|AgentExecutor|AgentWorkflow")
+QUOTED_QUERY = re.compile(
+    r"""(?:^[ \t]*(?:[-*>]|\d+\.)?[ \t]*|\.py |\w\()["“]([^"”\n]{12,300})["”]"""
+    r"""|^[ \t]*(?:[-*>]|\d+\.) +(\w[^\n]{10,300}\?)[ \t]*$"""
+)
 QUERY_KEYS = ("query", "question", "input", "prompt", "message", "messages", "task", "user_msg", "content")
-
-
-def framework_of(libraries: list[str]) -> str | None:
-    for package, framework in FRAMEWORKS.items():
-        if package in libraries or (package != "agents" and any(name.startswith(f"{package}_") for name in libraries)):
-            return framework
-    return None
 
 
 def find_prompts(code: Code) -> list[Found]:
@@ -59,7 +38,7 @@ def find_prompts(code: Code) -> list[Found]:
         for value in code.values(node):
             parts = [value] if code.text(value) else code.items(value)
             if isinstance(value, Def):
-                parts = code.inside[value].names.get("return", [])
+                parts = code.returns(value)
             if text := "\n".join(filter(None, map(code.text, parts))):
                 found.append(Found(name=code.bound_name(value) or label, **code.place(value), text=text))
     found = [prompt for prompt in found if " " in prompt.text.strip() or not prompt.text.isascii()]
@@ -89,12 +68,14 @@ def find_models(code: Code) -> list[Found]:
 
 def find_sub_agents(code: Code) -> list[Found]:
     """The agents of a system that has several."""
-    agents = [call for call in agent_calls(code) if last_name(call) not in ("compile", "Crew", "AgentExecutor")]
+    agents = [call for call in agent_calls(code) if not CONTAINERS.search(ast.unparse(call.func))]
     found = []
     for call in agents if len(agents) > 1 else []:
         name = code.text(code.argument(call, "name", "role")) or code.bound_name(call)
         text = code.text(code.argument(call, "handoff_description", "description", "goal")) or ""
-        found.append(Found(name=name or last_name(code.scope[call].node) or "agent", **code.place(call), text=text))
+        if name in ("", "agent"):
+            name = last_name(code.scope[call].node) or code.scope[call].module.path.stem
+        found.append(Found(name=name, **code.place(call), text=text))
     return found
 
 
@@ -115,8 +96,27 @@ def find_examples(code: Code, entry_points: list[Function], prompts: list[Found]
         for value in _queries(code, node)
         if len((text := code.text(value) or "").split()) > 1 or (not text.isascii() and len(text) > 3)
     ]
+    examples += _documented_examples(code)
     instructions = {prompt.text for prompt in prompts}
     return [example for example in _distinct(examples) if example.text not in instructions]
+
+
+def _documented_examples(code: Code) -> Iterator[Found]:
+    """Quoted requests and listed questions in the first module's docstring and its README's examples."""
+    sources = code.sources
+    for module in list(sources.modules.values())[:1]:
+        passages = [(module.file, 1, ast.get_docstring(module.tree, clean=False) or "")]
+        readme = module.path.with_name("README.md")
+        if (content := sources.read(readme)) and not is_private(readme, sources.root):
+            line = 1
+            for section in re.split(r"(?m)^(?=#{2,} )", content.decode("utf-8-sig", "replace").replace("\r\n", "\n")):
+                if re.match(r"(?i).*(?:example|sample|usage|\btry\b)", section):
+                    passages.append((relative(readme, sources.base), line, section))
+                line += section.count("\n")
+        for file, first, passage in passages:
+            for number, row in enumerate(passage.split("\n"), first):
+                if (found := QUOTED_QUERY.search(row)) and len((text := found[1] or found[2]).split()) > 2:
+                    yield Found(name="example", file=file, line=number, text=text)
 
 
 def _queries(code: Code, node: ast.AST | None, depth: int = 3) -> Iterator[ast.AST]:
@@ -158,10 +158,12 @@ def _prompt_places(code: Code) -> Iterator[tuple[str, ast.AST | None]]:
 
 def _prompts_in_files(code: Code) -> Iterator[Found]:
     sources = code.sources
-    names = [(node.value, node) for node in code.every(ast.Constant) if isinstance(node.value, str)]
+    names: list[tuple[str, ast.AST]] = [
+        (node.value, node) for node in code.every(ast.Constant) if isinstance(node.value, str)
+    ]
     for crew in code.every(ast.ClassDef):
         if any(last_name(decorator) == "CrewBase" for decorator in crew.decorator_list):
-            names += [("config/agents.yaml", crew), ("config/tasks.yaml", crew)]  # type: ignore[list-item]
+            names += [("config/agents.yaml", crew), ("config/tasks.yaml", crew)]
     paths = (sources.find_file(name, code.scope[node].module) for name, node in names if PROMPT_FILE.fullmatch(name))
     for path in dict.fromkeys(filter(None, paths)):
         if is_private(path, sources.root):

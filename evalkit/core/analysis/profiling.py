@@ -9,7 +9,8 @@ from typing import Any
 
 from evalkit.core.analysis.code import Code
 from evalkit.core.analysis.entry_points import find_entry_points, import_warnings
-from evalkit.core.analysis.parts import find_examples, find_models, find_prompts, find_sub_agents, framework_of
+from evalkit.core.analysis.frameworks import framework_of
+from evalkit.core.analysis.parts import find_examples, find_models, find_prompts, find_sub_agents
 from evalkit.core.analysis.sources import Sources, join_cells
 from evalkit.core.analysis.tools import find_tools
 from evalkit.core.files import StrPath
@@ -72,7 +73,7 @@ def _profile(sources: Sources, files: list[Path], chosen: str | None = None, tex
     libraries = sorted({library for module in modules for library in module.libraries})
     try:
         code = Code(sources)
-        tools = find_tools(code, named)
+        tools = find_tools(code)
         entry_points = find_entry_points(code, named, tools, chosen)
         prompts = find_prompts(code)
         profile = Profile(

@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from evalkit.core.analysis.code import Code, Def, entries, last_name
+from evalkit.core.analysis.code import Code
+from evalkit.core.analysis.syntax import Def, entries, last_name
 
 CALLS = {
     "commands": re.compile(
@@ -26,8 +27,11 @@ CALLS = {
 WRITING_METHODS = {"write_text", "write_bytes", "unlink", "rmdir", "mkdir", "touch", "savefig", "to_excel"}
 # By the words in the name of a library's tool.
 BUILTINS = {
-    "commands": re.compile(r"\b(?:shell|bash|terminal|computer|docker tools|cron)\b"),
-    "code": re.compile(r"\b(?:repl|interpreter|python tools?|code (?:execution|executor)|load tool|pandas tools)\b"),
+    "commands": re.compile(r"\b(?:shell|bash|terminal|computer|docker tools|cron|(?:run|execute|exec) commands?)\b"),
+    "code": re.compile(
+        r"\b(?:repl|interpreter|python (?:tools?|executor)|(?:run|execute) (?:python|code)"
+        r"|code (?:execution|executor)|load tool|pandas tools)\b"
+    ),
     "network": re.compile(
         r"\b(?:web|website|webpage|http|requests?|scrape|browser|crawl\w*|firecrawl|tavily|serper|serp|duck|google|brave"
         r"|exa|wikipedia|arxiv|finance|newspaper\w*|hacker|github|gmail|email|slack|aws|mcp|retrieve)\b"
@@ -38,7 +42,9 @@ BUILTINS = {
 
 def reach_of(code: Code, body: ast.AST) -> list[str]:
     """What running `body` can do, by itself or through the project's functions that it uses."""
-    reach: set[str] = set()
+    reach = {
+        kind for kind, pattern in CALLS.items() if isinstance(body, ast.expr) and pattern.fullmatch(code.dotted(body))
+    }
     bodies, seen = [body], {body}
     for current in bodies:
         for node in _run_nodes(current):
@@ -51,7 +57,8 @@ def reach_of(code: Code, body: ast.AST) -> list[str]:
     return [kind for kind in CALLS if kind in reach]
 
 
-def reach_of_builtin(dotted: str) -> list[str]:
+def reach_of_name(dotted: str) -> list[str]:
+    """What a tool whose code is not in the project can do, going by the words in its name."""
     name = dotted.rpartition(".")[2]
     words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
     return [kind for kind, pattern in BUILTINS.items() if pattern.search(words)]
@@ -79,11 +86,13 @@ def _call_reach(code: Code, call: ast.Call) -> Iterator[str]:
     if isinstance(call.func, ast.Attribute):
         makers = [code.dotted(made.func) for made in code.results(call.func.value) if isinstance(made, ast.Call)]
         names += makers
-        yield from (kind for maker in makers if re.search(r"tool|utilities", maker) for kind in reach_of_builtin(maker))
+        yield from (
+            kind for maker in makers if re.search(r"tool|utilities|Executor", maker) for kind in reach_of_name(maker)
+        )
         if any(maker.startswith("e2b") for maker in makers):
             yield "code"
     if re.match(r"strands_tools\.", code.dotted(call.func)):
-        yield from reach_of_builtin(code.dotted(call.func))
+        yield from reach_of_name(code.dotted(call.func))
     for kind, pattern in CALLS.items():
         if any(pattern.fullmatch(name) for name in names) and not (kind == "code" and _runs_fixed_code(call)):
             yield kind

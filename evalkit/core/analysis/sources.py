@@ -11,10 +11,14 @@ from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
 
+from evalkit.core.analysis.frameworks import FRAMEWORKS
+from evalkit.core.analysis.syntax import last_name
 from evalkit.core.project import project_files, relative
 
 MAX_SOURCE_BYTES = 2_000_000
 MAX_NOTEBOOK_BYTES = 100_000_000
+SCRIPT_NAME = re.compile(r"[\w./-]{1,200}\.py")
+SCHEMA_FILE_NAME = re.compile(r"[\w./-]{0,200}(?:tools?|functions)(?:_(?:schemas?|def\w*|specs?))?\.json")
 UNREADABLE = (SyntaxError, ValueError, LookupError, TypeError, RecursionError, MemoryError)
 
 
@@ -37,6 +41,8 @@ class Sources:
         self.root, self.base = root, base
         self.modules: dict[Path, Module] = {}
         self.problems: dict[Path, str] = {}
+        self.loads_plugins = self.mcp_servers = False
+        self._listings: dict[Path, list[str]] = {}
         self._seen: dict[Path, bytes | None] = {}
         self._entry_folders: dict[Path, None] = {}
 
@@ -60,7 +66,8 @@ class Sources:
 
     def unchanged(self) -> bool:
         """Whether every file that was read, or looked for in vain, is as it was."""
-        return all(content_of(path) == content for path, content in self._seen.items())
+        same_files = all(_module_names(folder) == names for folder, names in self._listings.items())
+        return same_files and all(content_of(path) == content for path, content in self._seen.items())
 
     def find_file(self, name: str, module: Module) -> Path | None:
         """The project's file that a string in `module` names."""
@@ -102,25 +109,60 @@ class Sources:
 
     def _link(self, module: Module) -> None:
         folders = self._folders(module)
-        if any(isinstance(node, ast.Attribute) and ast.unparse(node) == "sys.path" for node in _paths(module)):
+        if any(
+            isinstance(node, ast.Attribute) and node.attr == "path" and last_name(node.value) == "sys"
+            for node in module.nodes
+        ):
             names = {text.strip("./").rpartition("/")[2] for text in _strings(module)}
             folders += dict.fromkeys(path.parent for path in self._files if path.parent.name in names)
-        for dotted in dict.fromkeys(_imported(module)):
+        imported = list(dict.fromkeys([*_imported(module), *self._plugins(module, folders)]))
+        for dotted in imported:
             name = dotted.lstrip(".")
             level, top = len(dotted) - len(name), name.partition(".")[0]
             if not level and top in sys.stdlib_module_names:
                 continue
             path = self.find_module(name, module.path.parents[level - 1 : level] if level else folders)
             # A file named after the framework it imports, such as strands.py, does not mean itself.
-            if path and path != module.path and (other := self._parse(path)):
+            own = path != module.path and (level or not self._is_framework(top, folders))
+            if path and own and (other := self._parse(path)):
                 module.imports[dotted] = other
             elif not level:
                 module.libraries.add(top)
         module.libraries -= {dotted.partition(".")[0] for dotted in module.imports}
-        if any("mcp" in dotted.lower() for dotted in _imported(module)):
-            for script in (text for text in _strings(module) if re.fullmatch(r"[\w./-]{1,200}\.py", text)):
-                if (path := self.find_file(script, module)) and (server := self._parse(path)):
-                    module.imports[script] = server
+        self._link_named_files(module, " ".join(imported).lower())
+
+    def _link_named_files(self, module: Module, imported: str) -> None:
+        """Follow the strings that name an MCP server's script, a tool's file or a JSON file of schemas."""
+        runs_files = re.search(r"mcp|strands|importlib|runpy|streamlit\.testing", imported)
+        for name in _strings(module):
+            wanted = (runs_files and SCRIPT_NAME.fullmatch(name)) or SCHEMA_FILE_NAME.fullmatch(name)
+            path = self.find_file(name, module) if wanted else None
+            # JSON reads as a Python expression, with line numbers.
+            if path and path != module.path and (other := self._parse(path)):
+                module.imports[name] = other
+                self.mcp_servers |= "mcp" in imported and path.suffix == ".py"
+
+    def _plugins(self, module: Module, folders: list[Path]) -> Iterator[str]:
+        """The modules that `import_module` is given: one by name, or all of a package, as in f"tools.{name}"."""
+        for node in module.nodes:
+            match node:
+                case ast.Call(function, [ast.Constant(str(name)), *_]) if last_name(function) == "import_module":
+                    yield name
+                case ast.Call(function, [ast.JoinedStr([first, *_]), *_]) if last_name(function) == "import_module":
+                    package = str(first.value) if isinstance(first, ast.Constant) else "."
+                    for folder in folders[:1] if package.startswith(".") else folders:
+                        place = folder.joinpath(*package.split("."))
+                        self._listings[place] = _module_names(place)
+                        self.loads_plugins |= bool(self._listings[place])
+                        yield from (package + name for name in self._listings[place] if package.endswith("."))
+
+    def _is_framework(self, top: str, folders: list[Path]) -> bool:
+        """Whether the project holds a framework's own source, as when the agent is one of its examples."""
+        package = self.find_module(top, folders) if top in FRAMEWORKS else None
+        if package is None or package.name != "__init__.py":
+            return False
+        # Many projects have a package of their own under these names.
+        return top not in ("agents", "mcp") or self.read(package.with_name("py.typed")) is not None
 
 
 def code_of(path: Path, content: bytes | None) -> str:
@@ -175,8 +217,8 @@ def imported_name(statement: ast.ImportFrom, alias: ast.alias) -> str:
     return "." * statement.level + ".".join(filter(None, [statement.module, alias.name]))
 
 
-def _paths(module: Module) -> Iterator[ast.AST]:
-    return (node for node in module.nodes if isinstance(node, ast.Attribute) and node.attr == "path")
+def _module_names(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("[!_]*.py"))
 
 
 def _strings(module: Module) -> Iterator[str]:

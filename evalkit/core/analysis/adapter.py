@@ -1,0 +1,189 @@
+"""Drafting adapter.py, for an agent whose entry point cannot take a query."""
+
+import ast
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evalkit.core.analysis.code import Code
+from evalkit.core.analysis.entry_points import QUERY_NAME, agents_in, takes_query
+from evalkit.core.analysis.sources import Module, Sources
+from evalkit.core.analysis.syntax import Def, entries, fields_of, parameters_of
+from evalkit.core.project import relative
+from evalkit.records.profile import Function, Parameter, Profile
+
+# How each framework's agent object is asked. The runner asks those in RUN_AS_THEY_ARE itself.
+ASKING = {
+    "strands": "{agent}(query)",
+    "pydantic_ai": "await {agent}.run(query{context})",
+    "agents": "await Runner.run({agent}, query{context})",
+    "langgraph": 'await {agent}.ainvoke({{"messages": [("user", query)]}})',
+    "langchain": 'await {agent}.ainvoke({{"input": query, "messages": [("user", query)]}})',
+    "crewai": '{agent}.kickoff(inputs={{"query": query}})',
+    "agno": "{agent}.run(query).content",
+    "phi": "{agent}.run(query).content",
+    "llama_index": "str(await {agent}.run(query))",
+}
+RUN_AS_THEY_ARE = {"strands", "pydantic_ai", "agents", "langgraph", "crewai"}
+HEADER = '"""Lets evalkit put a query to {}. Edit it freely."""\n\n'
+STREAMLIT = '''from pathlib import Path
+
+from streamlit.testing.v1 import AppTest
+
+
+def answer(query: str, state: dict) -> str:
+    """Type the query into the page, with no browser, and return the text that appears."""
+    if "page" not in state:
+        state["page"] = AppTest.from_file(str(Path({file!r}).resolve()), default_timeout=600).run()
+    page = state["page"]
+    before = [element.value for element in page.markdown]
+    if page.chat_input:
+        page.chat_input[0].set_value(query).run()
+    else:
+        [*page.main.text_area, *page.main.text_input][0].set_value(query).run()
+        if page.main.button:
+            page.main.button[0].click().run()
+    if page.exception:
+        raise RuntimeError(page.exception[0].message)
+    shown = page.chat_message[-1] if page.chat_message else page
+    return "\\n".join(each.value for each in shown.markdown if page.chat_message or each.value not in before)
+'''
+SCRIPT = '''import io
+import runpy
+import sys
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+
+
+def answer(query: str) -> str:
+    """Run the script with the query as its input, and return what it prints."""
+    script = Path({file!r}).resolve()
+    sys.path.insert(0, str(script.parent))
+    sys.argv, sys.stdin = [str(script){argument}], io.StringIO(query + "\\n")
+    with redirect_stdout(io.StringIO()) as printed, suppress(EOFError):
+        runpy.run_path(str(script), run_name="__main__")
+    return printed.getvalue()
+'''
+
+
+def draft_adapter(profile: Profile, source: Path) -> str | None:
+    """The text of an adapter.py that defines `answer`, or None if the best entry point needs none.
+
+    `profile`'s files are relative to `source`, which is a trial's working folder.
+    """
+    entry = profile.entry_points[0] if profile.entry_points else None
+    file = entry.file if entry else next(iter(profile.files), "")
+    sources = Sources(source.resolve(), source.resolve())
+    modules = sources.load([sources.root / file]) if file.endswith(".py") else []
+    if not modules:
+        return None
+    code, module = Code(sources), modules[0]
+    if entry and takes_query(entry) and "." not in entry.name and "streamlit" not in module.libraries:
+        return None
+    if "streamlit" in module.libraries:
+        return HEADER.format("a Streamlit page") + STREAMLIT.format(file=file)
+    bridge = Bridge(code)
+    call = bridge.call_of(module, entry) if entry else ""
+    if call is None:
+        return None
+    if not (bridge.uses_query or bridge.inputs):
+        reads_arguments = any(getattr(node, "attr", "") in ("argv", "parse_args") for node in module.nodes)
+        return HEADER.format("a script") + SCRIPT.format(file=file, argument=", query" * reads_arguments)
+    return HEADER.format(entry and entry.name) + bridge.text(call)
+
+
+@dataclass
+class Bridge:
+    """The function being written. What the query cannot fill becomes one of its `inputs`, for each case to give."""
+
+    code: Code
+    imports: dict[str, None] = field(default_factory=dict)
+    folders: dict[str, None] = field(default_factory=dict)
+    inputs: dict[str, None] = field(default_factory=dict)
+    set_up: list[str] = field(default_factory=list)
+    uses_query: bool = False
+
+    def call_of(self, module: Module, entry: Function) -> str | None:
+        """The expression that asks the agent, or None if the runner can ask it unaided."""
+        owner, _, name = entry.name.rpartition(".")
+        holders = self.code.member(module.tree, owner.partition(".")[0]) if owner else [module.tree]
+        target = next((each for each in self.code.member(holders[-1], name)[::-1]), None)
+        if not isinstance(target, Def):
+            made = agents_in(self.code, target)
+            return self._asking(self._import(module, name), made[0], as_it_is=True) if made else ""
+        made = [call for result in self.code.returns(target) for call in agents_in(self.code, result)]
+        arguments = self._arguments(target, entry.parameters, query=not made)
+        if isinstance(holders[-1], ast.ClassDef):
+            self.set_up.append(
+                f'if "agent" not in state:\n        state["agent"] = {self._instance(holders[-1], not made)}'
+            )
+            name = f'state["agent"].{name}'
+        else:
+            name = self._import(module, name)
+        call = f"{'await ' * isinstance(target, ast.AsyncFunctionDef)}{name}({arguments})"
+        return self._asking(f"({call})" if call.startswith("await") else call, made[0]) if made else call
+
+    def text(self, call: str) -> str:
+        lines = [*self.set_up, f"return {call}"]
+        parameters = ["query: str" if self.uses_query else 'query: str = ""']
+        keywords = [*self.inputs, *(["state: dict"] if self.set_up else [])]
+        parameters += ["*", *keywords] if keywords else []
+        if self.inputs:
+            lines.insert(0, f'"""Each case gives these in its `inputs`: {", ".join(self.inputs)}."""')
+        path = ["import sys", "from pathlib import Path", ""] if self.folders else []
+        path += [f"sys.path.insert(0, str(Path({folder!r}).resolve()))" for folder in self.folders]
+        signature = f"{'async ' * ('await ' in call)}def answer({', '.join(parameters)}):"
+        return "\n".join([*path, *self.imports, "", "", signature, *(f"    {line}" for line in lines), ""])
+
+    def _asking(self, agent: str, made: ast.Call, as_it_is: bool = False) -> str | None:
+        package = self.code.maker(made).partition(".")[0]
+        kind = made.func.slice if isinstance(made.func, ast.Subscript) else entries(made).get("deps_type")
+        classes = [each for each in self.code.items(kind)[:1] if isinstance(each, ast.ClassDef)]
+        if as_it_is and package in RUN_AS_THEY_ARE and not classes:
+            return None
+        if package == "agents":
+            self.imports["from agents import Runner"] = None
+        self.uses_query = True
+        context = f", {'context' if package == 'agents' else 'deps'}={self._instance(classes[0])}" if classes else ""
+        return ASKING.get(package, "{agent}.run(query)").format(agent=agent, context=context)
+
+    def _instance(self, kind: ast.ClassDef, query: bool = False, depth: int = 3) -> str:
+        init = next((each for each in self.code.member(kind, "__init__") if isinstance(each, Def)), None)
+        arguments = self._arguments(kind, parameters_of(init) if init else fields_of(kind), query, depth)
+        return f"{self._import(self.code.scope[kind].module, kind.name)}({arguments})"
+
+    def _arguments(self, owner: ast.AST, parameters: list[Parameter], query: bool, depth: int = 3) -> str:
+        arguments = []
+        for each in parameters:
+            bound = self.code.member(self.code.scope[owner].module.tree, each.annotation or "")
+            classes = [kind for node in bound for kind in self.code.values(node) if isinstance(kind, ast.ClassDef)]
+            if classes and depth and each.required:
+                value = self._instance(classes[0], query, depth - 1)
+            elif query and not self.uses_query and each.name == "messages":
+                value, self.uses_query = '[{"role": "user", "content": query}]', True
+            elif query and not self.uses_query and QUERY_NAME.search(each.name):
+                value, self.uses_query = "query", True
+            elif not each.required:
+                continue
+            elif re.search(r"history|messages", each.name):
+                value = f"state.setdefault({each.name!r}, [])"
+                self.set_up.append(f"# `{each.name}` lasts for the turns of one trial.")
+            else:
+                value = f"{each.name}_" if each.name in ("query", "state", "params") else each.name
+                self.inputs[value] = None
+            arguments.append(f"{each.name}={value}")
+        return ", ".join(arguments)
+
+    def _import(self, module: Module, name: str) -> str:
+        """Import `name`, and return what the adapter calls it."""
+        top = next(folder for folder in module.path.parents if not (folder / "__init__.py").exists())
+        top = top if top.is_relative_to(self.code.sources.root) else self.code.sources.root
+        if top != self.code.sources.root:
+            self.folders[relative(top, self.code.sources.root)] = None
+        dotted = ".".join(module.path.relative_to(top).with_suffix("").parts).removesuffix(".__init__")
+        if not all(part.isidentifier() for part in dotted.split(".")):
+            self.imports["from importlib import import_module"] = None
+            return f"import_module({dotted!r}).{name}"
+        alias = "agent_answer" if name == "answer" else name
+        self.imports[f"from {dotted} import {name}{f' as {alias}' * (alias != name)}"] = None
+        return alias
