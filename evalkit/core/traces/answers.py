@@ -1,5 +1,6 @@
 """The user's question and the final answer, out of the framework-shaped values on a run's outer spans."""
 
+import re
 from typing import Any
 
 from evalkit.core.traces.messages import is_message, read_message
@@ -9,6 +10,7 @@ from evalkit.records.trace import Message
 
 _QUESTIONS = ("query", "question", "input", "task", "prompt", "message", "user_msg", "user_input", "new_message")
 _ANSWERS = ("output", "answer", "final_output", "response", "result", "raw", "content", "text")
+_PYTHON_OBJECT = re.compile(r'(?:^|")<?[A-Z]\w+\((?:\w+=|\))| object at 0x')
 
 
 def read_outer(step: Step) -> None:
@@ -22,7 +24,7 @@ def read_outer(step: Step) -> None:
     step.input, step.output = without_blobs(step.input), without_blobs(step.output)
 
 
-def question(roots: list[Step], calls: list[Step], messages: list[Message]) -> str | None:
+def question(outer: list[Step], calls: list[Step], messages: list[Message]) -> str | None:
     """What the outermost span was given or, failing that, the user's message to the first model call."""
     asked = None
     for message in messages:
@@ -30,7 +32,8 @@ def question(roots: list[Step], calls: list[Step], messages: list[Message]) -> s
             asked = message.content
         elif message.role != "system":
             break
-    outer = [*roots[:1], *reversed(list(calls[0].lineage()))] if calls else roots
+    if calls:
+        outer = [*outer[:1], *reversed(list(calls[0].lineage()))]
     return _first_text([step.input for step in outer if step.kind in ("agent", "chain")], _QUESTIONS, asked)
 
 
@@ -38,8 +41,8 @@ def answer(roots: list[Step], calls: list[Step]) -> str | None:
     """What the outermost span returned or, failing that, the last reply if it asked for no tool."""
     reply = (calls[-1].reply or []) if calls else []
     answered = {message.call_id for message in reply if message.role == "tool"}
-    open_calls = [call for message in reply for call in message.tool_calls if call.call_id not in answered]
-    said = None if any(call.arguments is not None for call in open_calls) else last_text(reply, "assistant")
+    unfinished = any(call.call_id not in answered for message in reply for call in message.tool_calls)
+    said = None if unfinished else last_text(reply, "assistant")
     outer = [*reversed(roots[-1:]), *reversed(list(calls[-1].lineage()))] if calls else roots[::-1]
     if outer and outer[0].error and outer[0].kind != "llm":
         return _first_text([outer[0].output], _ANSWERS, None)
@@ -57,9 +60,11 @@ def _first_text(values: list[Any], keys: tuple[str, ...], spoken: str | None) ->
             continue
         if spoken and not isinstance(value, str) and parsed(spoken.strip()) == value:
             break
-        if (text := _text_within(value, keys)) is not None:
+        text = _text_within(value, keys)
+        if text is not None and not (spoken and _PYTHON_OBJECT.match(text)):
             return text.strip()
-        whole = as_text(value)
+        if _PYTHON_OBJECT.search(whole := as_text(value)):  # a dump of the framework's state
+            break
         return spoken.strip() if spoken and as_text([spoken.strip()])[2:-2] in whole else whole
     return spoken and spoken.strip()
 

@@ -48,8 +48,8 @@ def assemble(steps: list[Step], warnings: list[str]) -> Trace:
     for call in calls:
         conversation.add(call)
         call.usage = call.usage and priced(call.usage, call.model)
-    roots = [step for step in in_time if step.parent is None and not step.folded]
-    outer = [step for step in roots if step.kind in ("agent", "chain")]
+    own = [step for step in in_time if step.kind in ("agent", "chain") and not step.delegated]
+    outer = _outermost(steps)
     own_calls = [call for call in calls if not call.delegated]
     tool_calls = join_tool_calls(conversation.messages, steps)
     output = answers.answer(outer, own_calls)
@@ -58,7 +58,7 @@ def assemble(steps: list[Step], warnings: list[str]) -> Trace:
     seen: dict[str, int] = {}
     return Trace(
         trace_ids=list(dict.fromkeys(step.trace_id for step in in_time)),
-        input=answers.question(outer, own_calls, conversation.messages),
+        input=answers.question(outer if calls else own, own_calls, conversation.messages),
         output=output,
         error=last[0].error if last and output is None else None,
         messages=conversation.messages,
@@ -73,6 +73,15 @@ def assemble(steps: list[Step], warnings: list[str]) -> Trace:
     )
 
 
+def _outermost(steps: list[Step]) -> list[Step]:
+    """The agents and chains with nothing above them but plumbing, such as a web server's spans."""
+    plumbing: set[Step | None] = {None}
+    for step in steps:
+        if step.kind == "other" and step.parent in plumbing:
+            plumbing.add(step)
+    return [step for step in steps if step.kind in ("agent", "chain") and step.parent in plumbing]
+
+
 def _unwrap(step: Step) -> None:
     if step.kind == "tool":
         returned = parsed(step.output)
@@ -81,6 +90,8 @@ def _unwrap(step: Step) -> None:
             step.error = as_text(step.output) or "failed"
     elif step.kind in ("agent", "chain"):
         answers.read_outer(step)
+    elif step.kind == "retrieval":
+        step.input, step.output = without_blobs(parsed(step.input)), without_blobs(parsed(step.output))
 
 
 def _shows_no_tool_was_called(steps: list[Step], calls: list[Step]) -> bool:
@@ -88,14 +99,8 @@ def _shows_no_tool_was_called(steps: list[Step], calls: list[Step]) -> bool:
         return True
     answered = [call for call in calls if call.error is None]
     return bool(answered) and all(
-        call.reply is not None or (call.finish_reason and not wants_tool(call)) for call in answered
+        call.reply is not None or (call.finish_reason and not call.wants_tool) for call in answered
     )
-
-
-def wants_tool(call: Step) -> bool:
-    """Whether a model call's finish reason says that it asked for a tool."""
-    reason = (call.finish_reason or "").lower()
-    return "tool" in reason or "function" in reason
 
 
 def _usage(steps: list[Step], calls: list[Step]) -> Usage:

@@ -4,22 +4,25 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from msgspec import Struct
 
-from evalkit.core.traces.assembly import wants_tool
 from evalkit.core.traces.steps import MISSHAPEN, Step
 from evalkit.core.traces.values import label
 from evalkit.records.trace import Message
 
-# A run that is still waiting for a tool's result after so many others have begun was abandoned.
-MOST_OPEN = 500
-_GUESSED = "Its model calls were recorded with no content and no common parent, so they were joined by their order."
+# A run that still waits for a tool's result when so many later ones are open was abandoned.
+MOST_OPEN = 200
+# Providers' ids are at least this long. Shorter ones, such as call_0, recur in other runs.
+_UNIQUE_ID = 16
+_GUESSED = "The model calls were recorded with no content and no common parent, so they were joined by their order."
 
 
 class Linked(Struct, eq=False):
+    """The spans of one run. `awaits` holds the marks by which a later trace shows that it continues the run."""
+
     steps: list[Step] = []
     warnings: list[str] = []
     end: int = 0
-    awaits: list[Hashable] = []  # the marks by which a later trace shows that it continues this run
-    finished: bool = False
+    response_id: str | None = None
+    awaits: set[Hashable] = set()
 
 
 def link(traces: Iterable[list[Step]]) -> Iterator[Linked]:
@@ -28,94 +31,83 @@ def link(traces: Iterable[list[Step]]) -> Iterator[Linked]:
     A call continues a run if its prompt ends with the results of the tools that the run last asked for. A new message
     from the user starts a new run, even if it repeats the history.
     """
-    waiting: list[Linked] = []
+    open_runs: list[Linked] = []
     for steps in traces:
-        if not _is_loose(steps):
+        if (call := _lone_call(steps)) is None:
             yield Linked(steps)
             continue
-        start = min(step.start for step in steps)
-        for done in [run for run in waiting if run.finished and run.end <= start] or waiting[:-MOST_OPEN]:
-            waiting.remove(done)
-            yield done
-        run = _continued(steps, start, waiting)
-        if run is None:
-            waiting.append(run := Linked())
-        _extend(run, steps)
-    yield from waiting
+        for run in [run for run in open_runs if not run.awaits and run.end <= call.start] or open_runs[:-MOST_OPEN]:
+            open_runs.remove(run)
+            yield run
+        (_add_tool if call.kind == "tool" else _add_model_call)(call, steps, open_runs)
+    yield from open_runs
 
 
-def _is_loose(steps: list[Step]) -> bool:
-    """Whether a trace is a single model call or tool call, however many spans record it."""
+def _lone_call(steps: list[Step]) -> Step | None:
+    """If a trace is no more than a call to a tool or a model, the span that shows the most of it."""
     ids = {step.span_id for step in steps}
-    return all(step.kind in ("llm", "tool") for step in steps if step.parent_id not in ids)
+    roots = [step for step in steps if step.parent_id not in ids]
+    if len(roots) != 1 or roots[0].kind not in ("llm", "tool"):
+        return None
+    if roots[0].kind == "llm" and roots[0].prompt is None:
+        return next((step for step in steps if step.kind == "llm" and step.prompt), roots[0])
+    return roots[0]
 
 
-def _continued(steps: list[Step], start: int, waiting: list[Linked]) -> Linked | None:
-    first = min(steps, key=lambda step: step.start)
-    if first.kind == "tool":
-        marks: list[Hashable] = [("call", first.call_id), ("tool", first.tool)]
-    else:
-        marks = [("response", first.response_id), _follows(_speaker(steps))]
-    for mark in marks:
-        for run in reversed(waiting):
-            # A second record of a call starts while that call runs, and anything else after it.
-            if mark in run.awaits and (start < run.end) == (mark == ("response", first.response_id)):
-                if mark == _origin(first) and _GUESSED not in run.warnings:
-                    run.warnings.append(_GUESSED)
-                return run
-    return None
+def _add_tool(call: Step, steps: list[Step], open_runs: list[Linked]) -> None:
+    _awaiting([("call", call.call_id), ("tool", call.tool)], call, open_runs).steps += steps
 
 
-def _extend(run: Linked, steps: list[Step]) -> None:
-    is_twin = min(step.start for step in steps) < run.end
-    is_first = not run.steps
+def _add_model_call(call: Step, steps: list[Step], open_runs: list[Linked]) -> None:
+    twins = [run for run in open_runs if call.response_id and run.response_id == call.response_id]
+    twin = next((run for run in twins if call.start < run.end and run.steps[-1].scope != call.scope), None)
+    question, marks = _marks(call)
+    run = twin or _awaiting(marks, call, open_runs)
+    if run.steps and not twin and _origin(call) in run.awaits:
+        run.warnings = [_GUESSED]
     run.steps += steps
-    if min(steps, key=lambda step: step.start).kind == "tool":
-        run.finished = is_first
+    if twin and call.reply is None:
         return
-    call = _speaker(steps)
-    if is_twin and call.reply is None:
-        return
-    run.end = max(step.end for step in steps)
-    requests = [request for message in call.reply or [] for request in message.tool_calls]
-    run.awaits = [("response", call.response_id)] if call.response_id else []
-    if requests:
-        run.awaits += [("tool", request.name) for request in requests]
-        run.awaits += [("call", request.call_id) for request in requests if request.call_id]
-        run.awaits.append((_question(_prompt(call)), requests[-1].name, requests[-1].call_id))
-    elif call.error is not None:  # it may be tried again
-        run.awaits.append(_follows(call))
-    elif call.reply is None and any(map(wants_tool, steps)):
-        run.awaits.append(_origin(call))
-    run.finished = len(run.awaits) == bool(call.response_id)
+    run.end, run.response_id = call.end, call.response_id
+    run.awaits = set()
+    for request in (request for message in call.reply or [] for request in message.tool_calls):
+        run.awaits |= {("tool", request.name), (question, request.name, request.call_id)}
+        if request.call_id:
+            run.awaits.add(("call", request.call_id))
+    if call.error is not None and call.prompt:  # it may be tried again
+        run.awaits = set(marks)
+    elif call.reply is None and any(step.wants_tool for step in steps):
+        run.awaits = {_origin(call)}
 
 
-def _speaker(steps: list[Step]) -> Step:
-    """Of the spans that record one call, the one with its messages."""
-    return max((step for step in steps if step.kind == "llm"), key=lambda step: (step.prompt is not None, -step.start))
+def _awaiting(marks: list[Hashable], call: Step, open_runs: list[Linked]) -> Linked:
+    """The latest run that awaits the best of these marks, or else a new one."""
+    for mark in marks:
+        for run in reversed(open_runs):
+            if mark in run.awaits and run.end <= call.start:
+                return run
+    open_runs.append(Linked())
+    return open_runs[-1]
 
 
-def _follows(call: Step) -> Hashable:
-    """The question that a call works on, and the last tool call that its prompt holds since then."""
-    if not (messages := _prompt(call)):
-        return _origin(call)
-    for message in reversed(messages):
-        if message.tool_calls:
-            return _question(messages), message.tool_calls[-1].name, message.tool_calls[-1].call_id
-        if message.role == "assistant":
-            break
-    return _question(messages), len(messages)
-
-
-def _prompt(call: Step) -> list[Message]:
+def _marks(call: Step) -> tuple[str, list[Hashable]]:
+    """The question that a call works on, and what its prompt shows of the call before it."""
     try:
-        return [message for raw in call.prompt or [] for message in call.reader(raw)]
+        question = next((said.content for said in _read(call, call.prompt or []) if said.role == "user"), "")
+        marks: list[Hashable] = []
+        for said in _read(call, reversed(call.prompt or [])):
+            if said.role == "tool" and len(said.call_id or "") >= _UNIQUE_ID:
+                marks.append(("call", said.call_id))
+            elif said.role == "assistant":
+                marks += [(question, request.name, request.call_id) for request in said.tool_calls]
+                break
     except MISSHAPEN:
-        return []
+        return "", []
+    return question, [*marks, (question, len(call.prompt))] if call.prompt else [_origin(call)]
 
 
-def _question(messages: list[Message]) -> str:
-    return next((message.content for message in messages if message.role == "user"), "")
+def _read(call: Step, items: Iterable[object]) -> Iterator[Message]:
+    return (message for item in items for message in call.reader(item))
 
 
 def _origin(step: Step) -> Hashable:

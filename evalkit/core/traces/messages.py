@@ -12,7 +12,7 @@ from evalkit.records.trace import Message, ToolCall
 ROLES = {
     **{role: role for role in ("system", "user", "assistant", "tool")},
     **{"developer": "system", "human": "user", "ai": "assistant", "model": "assistant", "function": "tool"},
-    **{"tool-call": "assistant", "tool-response": "tool", "chatbot": "assistant", "aimessagechunk": "assistant"},
+    **{"tool-response": "tool", "chatbot": "assistant", "aimessagechunk": "assistant"},
 }
 LARGEST_IMAGE = 300_000
 _TEXTS = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
@@ -23,6 +23,7 @@ _RESULTS = {"tool_call_response", "tool_result", "tool-result", "toolResult", "f
 _RESULTS |= {"server_tool_call_response"}
 _MEDIA = {"image", "image_url", "input_image", "blob", "binary", "uri", "inline_data", "inlineData"}
 _MEDIA |= {"image-url", "file", "input_file", "document", "audio", "input_audio", "video"}
+_WRAPPER_FIELDS = {"tool_call_id", "isError", "is_error"}
 _KEYED = _CALLS | _RESULTS | _MEDIA | _THOUGHTS
 
 
@@ -50,7 +51,7 @@ def read_message(raw: Any, role: str = "user") -> list[Message]:
     known = {call.call_id for call in parts.calls if call.call_id}
     parts.calls += [call for call in map(_call, calls) if call.call_id not in known]
     reasoning = "\n".join(parts.thoughts) or label(raw, "reasoning_content", "reasoning") or ""
-    if not (parts.texts or parts.calls or parts.images or reasoning):
+    if not (parts.texts or parts.calls or parts.images or reasoning or (name and not parts.results)):
         return parts.results
     said = Message(
         role=role, content=parts.text, tool_calls=parts.calls, name=name, reasoning=reasoning, images=parts.images
@@ -68,8 +69,8 @@ def tool_result(value: Any) -> Any:
     value = parsed(value)
     if isinstance(value, dict):
         message = _unserialised(value)
-        if "tool_call_id" in message or "isError" in message or "is_error" in message or value.keys() == {"content"}:
-            value = parsed(message.get("content", value))
+        if not _WRAPPER_FIELDS.isdisjoint(message) and (inner := first(message, "raw_output", "content")) is not None:
+            value = parsed(inner)
     if isinstance(value, list) and value and all(map(_is_block, value)):
         value = parsed(_Parts(value, images=False).text)
     return without_blobs(value)
@@ -115,8 +116,8 @@ class _Parts:
                 self.results.append(_result({**body, "is_error": bool(body.get("error"))}))
         elif kind in _RESULTS or kind.endswith(("_tool_result", "_call_output")):
             self.results.append(_result(body))
-        elif kind.endswith("_call"):  # a hosted tool of the Responses API, such as web_search_call
-            self.calls.append(_call({**body, "name": kind.removesuffix("_call"), "arguments": body.get("action")}))
+        elif kind.endswith("_call"):
+            self._add_built_in_call(kind.removesuffix("_call"), body)
         elif kind in _THOUGHTS:
             thought = first(body, "thinking", "content", "text", "summary", "reasoning", "reasoningText")
             self.thoughts += _Parts(thought).texts
@@ -124,6 +125,13 @@ class _Parts:
             self._add_media(kind, body)
         elif kind != "cachePoint":
             self.texts.append(as_text(body.get("json", part)))
+
+    def _add_built_in_call(self, name: str, body: dict[str, Any]) -> None:
+        """A tool of the Responses API, such as web_search. With no `call_id`, the provider has already run it."""
+        self.calls.append(_call({**body, "name": name, "arguments": first(body, "action", "queries", "code")}))
+        if "call_id" not in body:
+            outcome = first(body, "results", "outputs", "result", "status")
+            self.results.append(_result({**body, "result": outcome, "is_error": body.get("status") == "failed"}))
 
     def _add_media(self, kind: str, body: dict[str, Any]) -> None:
         source = first(body, "source", "image_url", "file", "input_audio") or body

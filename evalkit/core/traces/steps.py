@@ -59,6 +59,12 @@ class Step(Struct, eq=False):
     folded: bool = False
     delegated: bool = False  # it ran inside a tool, so it does not speak to the user
 
+    @property
+    def wants_tool(self) -> bool:
+        """Whether a model call's finish reason says that it asked for a tool."""
+        reason = (self.finish_reason or "").lower()
+        return "tool" in reason or "function" in reason
+
     def lineage(self) -> Iterator["Step"]:
         """Its ancestors, nearest first."""
         step = self.parent

@@ -81,7 +81,7 @@ def _best_request(step: Step, calls: list[_Joined], surely: bool = False) -> _Jo
         same_id = bool(step.call_id) and step.call_id == call.request.call_id
         same_name, same_arguments = step.tool == call.name, _agree(step.input, call.request.arguments)
         if surely:
-            fits = same_id or (same_name and same_arguments and call.asker is not None and call.asker.name is None)
+            fits = same_id or (same_name and same_arguments)
         else:
             fits = same_id or same_name or (same_arguments and bool(step.input))
         if fits and (fit := (same_id, same_name, same_arguments, call.time)) > best_fit:
@@ -118,7 +118,7 @@ def _tool_call(call: _Joined) -> ToolCall:
         result = tool_result(answer.content)
     if error is None and answer and answer.error:
         error = answer.content or "failed"
-    elif error and result and (error == "failed" or error.isupper()):  # a bare code, with the message in the result
+    elif error and result and error.isidentifier():  # a bare code, with the message in the result
         error = as_text(result)
     return ToolCall(
         name=call.name,
@@ -127,5 +127,5 @@ def _tool_call(call: _Joined) -> ToolCall:
         error=error,
         call_id=(request and request.call_id) or (step and step.call_id),
         span=step.ordinal if step else asker and asker.span,
-        agent=step.agent if step else asker and asker.name,
+        agent=(step and step.agent) or (asker and asker.name),
     )

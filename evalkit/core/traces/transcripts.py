@@ -24,7 +24,8 @@ def read_transcript(record: Any) -> Trace | None:
     if key is None:
         return None
     metadata = {name: without_blobs(value) for name, value in fields.items() if name not in (key, "system")}
-    items = [{"role": "system", "content": fields.get("system")}, *fields[key], *_response(fields.get("response"))]
+    items = [{"role": "system", "content": fields.get("system")}, *_as_agents(fields[key])]
+    items += _response(fields.get("response"))
     replies = list(_replies(items, label(fields, "model")))
     messages, spans, calls = _with_spans(replies, join_tool_calls([message for message, _, _ in replies], []))
     usages = [span.usage for span in spans if span.usage]
@@ -33,7 +34,7 @@ def read_transcript(record: Any) -> Trace | None:
     asked = next((message.content for message in messages if message.role == "user" and message.content), None)
     return Trace(
         input=label(fields, "question", "query") or asked,
-        output=last_text(messages, "assistant"),
+        output=last_text([said for said in messages if said.content.strip() != "TERMINATE"], "assistant"),
         messages=messages,
         spans=spans,
         tool_calls=calls,
@@ -44,6 +45,14 @@ def read_transcript(record: Any) -> Trace | None:
 
 def _is_conversation(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value) and any(map(is_message, value))
+
+
+def _as_agents(items: list[Any]) -> list[Any]:
+    """In the log of a group chat, one agent's messages are `assistant` and all the other agents' are `user`."""
+    speakers = {item.get("name") for item in items if item.get("role") == "user"}
+    if len(speakers) > 1 and all(item.get("name") for item in items):
+        return [{**item, "role": "assistant"} if item.get("role") == "user" else item for item in items]
+    return items
 
 
 def _response(response: Any) -> list[Any]:
@@ -74,7 +83,8 @@ def _with_spans(
         if message.role != "assistant":
             continue
         name = message.name or "assistant"
-        spans.append(Span(ordinal=len(spans), name=name, kind="llm", agent=message.name, model=model, usage=usage))
+        agent = message.name and message.name.partition(" (")[0]  # as in "Orchestrator (thought)"
+        spans.append(Span(ordinal=len(spans), name=name, kind="llm", agent=agent, model=model, usage=usage))
         for call in calls[len(placed) : len(placed) + len(message.tool_calls)]:
             placed.append(replace(call, span=len(spans)))
             details = {"input": call.arguments, "output": call.result, "error": call.error, "agent": call.agent}

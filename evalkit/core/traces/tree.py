@@ -116,11 +116,14 @@ def _absorb(kept: Step, twin: Step) -> None:
     for field in _FROM_A_TWIN:
         if getattr(kept, field) is None:
             setattr(kept, field, getattr(twin, field))
-    if kept.prompt is None:
+    if kept.prompt is None and twin.prompt is not None:
+        kept.input = None
         kept.prompt, kept.reader = twin.prompt, twin.reader
     if kept.kind == "tool":
         kept.error = kept.error or twin.error
         kept.attributes |= {key: value for key, value in twin.attributes.items() if key.startswith("code.")}
+    elif twin.usage and twin.reply:  # it is nearer to the provider's response
+        kept.reply, kept.usage = twin.reply, twin.usage
     elif kept.usage and twin.usage and twin.usage.cache_read_tokens and not kept.usage.cache_read_tokens:
         kept.usage = twin.usage
 

@@ -52,7 +52,8 @@ def _read_exchange(step: Step, system: Any, prompt: list[Any], reply: list[Any])
     step.usage = read_usage(attributes)
     # Pydantic AI puts an agent's question and answer under names of its own.
     prompt = _listed(step, attributes.pop("pydantic_ai.all_messages", None)) or prompt
-    step.output = attributes.pop("final_result", None)
+    if (result := attributes.pop("final_result", None)) is not None:
+        reply = [as_text(result)]
     if prompt:
         step.prompt = [{"role": "system", "body": {"content": system}}, *prompt] if system else prompt
         step.reader = _read_item

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from evalkit.core.traces.messages import read_message, read_messages
+from evalkit.core.traces.messages import is_message, read_message, read_messages
 from evalkit.core.traces.steps import Step
 from evalkit.core.traces.usage import read_usage
-from evalkit.core.traces.values import as_text, label, parsed, take_indexed
+from evalkit.core.traces.values import as_text, label, parsed, take_indexed, without_blobs
 from evalkit.records.trace import Document, Message, SpanKind
 
 _KINDS: dict[str, SpanKind] = {
@@ -17,6 +17,7 @@ _KINDS: dict[str, SpanKind] = {
     "RETRIEVER": "retrieval",
 }
 _LANGCHAIN_AGENT = re.compile(r'"lc_agent_name": ?"([^"]+)"')
+_REDACTED = "__REDACTED__"
 
 
 def read(step: Step) -> None:
@@ -24,10 +25,10 @@ def read(step: Step) -> None:
     if (kind := attributes.get("openinference.span.kind")) is None:
         return
     step.kind = _KINDS.get(str(kind).upper(), "other")
-    if step.kind == "other":
-        step.folded = True
+    given, returned = _take(step, "input.value"), _take(step, "output.value")
+    if step.kind == "other" or "._prepare_" in step.name:  # LlamaIndex marks a model's helper methods as calls
+        step.kind, step.folded, step.input, step.output = "other", True, without_blobs(given), without_blobs(returned)
         return
-    given, returned = attributes.pop("input.value", None), attributes.pop("output.value", None)
     prompt, reply = take_indexed(attributes, "llm.input_messages."), take_indexed(attributes, "llm.output_messages.")
     if step.kind != "tool":
         step.usage = read_usage(attributes)
@@ -39,10 +40,12 @@ def read(step: Step) -> None:
         _read_prompt(step, prompt, given)
         _read_reply(step, reply, returned)
         return
-    step.input = step.input if given in (None, "__REDACTED__") else given
-    step.output = step.output if returned in (None, "__REDACTED__") else returned
+    step.input = step.input if given is None else given
+    step.output = step.output if returned is None else returned
     if step.kind == "agent":
         step.agent = label(attributes, "agent.name", "graph.node.id") or step.agent
+        if step.agent is None and step.name.endswith(".run"):
+            step.agent = step.name.removesuffix(".run")
     elif step.kind == "tool":
         step.tool = label(attributes, "tool.name") or step.name
         step.call_id = label(attributes, "tool.id", "tool_call.id") or step.call_id
@@ -51,6 +54,11 @@ def read(step: Step) -> None:
     elif step.kind == "retrieval":
         step.documents = [_document(found) for found in take_indexed(attributes, "retrieval.documents.")]
         step.output = None if step.documents else step.output
+
+
+def _take(step: Step, key: str) -> Any:
+    value = step.attributes.pop(key, None)
+    return None if value == _REDACTED else value
 
 
 def _read_prompt(step: Step, flattened: list[dict[str, Any]], given: Any) -> None:
@@ -66,8 +74,10 @@ def _read_prompt(step: Step, flattened: list[dict[str, Any]], given: Any) -> Non
             return
     if flattened:
         step.prompt, step.reader = flattened, _read_flattened
-    elif given not in (None, "__REDACTED__"):
-        step.prompt, step.reader = step.attributes.pop("llm.prompts", None) or [given], read_message
+    elif isinstance(given, str) and not given.startswith("{"):
+        step.prompt, step.reader = [given], read_message
+    elif step.prompt is None:
+        step.input = without_blobs(parsed(given))
 
 
 def _read_reply(step: Step, flattened: list[dict[str, Any]], returned: Any) -> None:
@@ -75,20 +85,22 @@ def _read_reply(step: Step, flattened: list[dict[str, Any]], returned: Any) -> N
         step.reply = [message for item in flattened for message in _read_flattened(item, "assistant")]
     elif isinstance(response := parsed(returned), dict):
         choice = (response.get("choices") or [{}])[0]
-        said = choice.get("message") or choice.get("text") or response.get("output") or response
-        step.reply = read_messages(said, "assistant") or None
-    elif returned not in (None, "__REDACTED__"):
+        said = choice.get("message") or choice.get("text") or response.get("output")
+        step.reply = read_messages(response if is_message(response) else said, "assistant") or step.reply
+    elif response is not None:
         step.reply = read_messages(response, "assistant")
 
 
 def _read_flattened(flat: dict[str, Any], role: str = "user") -> list[Message]:
+    if flat.get("message.role") == "tool-call":  # smolagents tells the model in words which calls it has made
+        return []
     flat = dict(flat)
     content = flat.get("message.content")
     parts = [_part(part) for part in take_indexed(flat, "message.contents.")]
-    parts += [_part(call) for call in take_indexed(flat, "message.tool_calls.") if _part(call) not in parts]
+    parts += [call for call in map(_part, take_indexed(flat, "message.tool_calls.")) if call not in parts]
     if name := flat.get("message.function_call_name"):
         parts.append({"type": "tool_call", "name": name, "arguments": flat.get("message.function_call_arguments_json")})
-    if content and content != "__REDACTED__" and {"type": "text", "text": content} not in parts:
+    if content and content != _REDACTED and {"type": "text", "text": content} not in parts:
         parts.insert(0, {"type": "text", "text": content})
     call_id = flat.get("message.tool_call_id")
     role = "tool" if call_id else flat.get("message.role", role)

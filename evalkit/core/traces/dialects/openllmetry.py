@@ -13,6 +13,8 @@ _KINDS: dict[str, SpanKind] = {"workflow": "chain", "task": "chain", "agent": "a
 
 def read(step: Step) -> None:
     attributes = step.attributes
+    if "crewai.crew.id" in attributes or "crewai.task.id" in attributes:
+        step.input, step.output = attributes.get("crewai.task.description"), attributes.get("crewai.crew.result")
     request = attributes.get("llm.request.type")
     if request in ("embedding", "rerank"):
         step.kind, step.folded = "other", True

@@ -1,0 +1,132 @@
+"""Making a run of traces that were recorded elsewhere."""
+
+import hashlib
+import shutil
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from evalkit.core.case_fields import with_ids
+from evalkit.core.files import StrPath, digest
+from evalkit.core.progress import say
+from evalkit.core.run_archive import is_saved_run, restore_run
+from evalkit.core.runs import Run, RunInfo
+from evalkit.core.traces import stream_traces
+from evalkit.core.traces.recordings import trace_files
+from evalkit.core.traces.values import first, label
+from evalkit.core.workspace import Workspace
+from evalkit.records.case import Case
+from evalkit.records.errors import EvalkitError
+from evalkit.records.trace import Trace
+from evalkit.records.trial import EndedBy, Trial
+
+ID_FIELDS = ("test_id", "case_id", "task_id", "question_id", "question_ID", "sample_id")
+
+
+def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
+    """Save a file or folder of traces as a run, with a trial for each trace, or restore a file made by `run.save`.
+
+    It reads whatever `read_traces` does, without holding it all in memory. A trace joins the workspace's case with
+    its id or its query, and otherwise gets a case made from its input. `run.info.notes` say what was skipped.
+    Importing the same content again reopens the run. Nothing is spent.
+
+        run = ek.import_traces(ws, "production.jsonl.gz", name="last-week")
+    """
+    path = Path(path).expanduser()
+    saved = is_saved_run(path)
+    cases = [] if saved else ws.cases.read()
+    inputs = digest([[_file_digest(file) for file in trace_files(path)], [(c.test_id, c.prompt) for c in cases]])
+    for run in reversed(list(ws.runs)):
+        if run.info.imported and run.info.inputs == inputs and name in (None, run.name):
+            say(f"Reopened run {run.name}, which was imported from the same content.")
+            return run
+    run = ws.runs.create(RunInfo(name=name or path.resolve().name.partition(".")[0], imported=True))
+    try:
+        if saved:
+            restore_run(run, path, name)
+        else:
+            _add_traces(run, path, cases)
+    except BaseException:
+        shutil.rmtree(run.path)  # half an import would pass for a whole one, and the source still has it all
+        raise
+    run.describe(inputs=inputs)
+    for note in run.info.notes:
+        say(note)
+    return run
+
+
+def _add_traces(run: Run, path: Path, cases: list[Case]) -> None:
+    by_id = {case.test_id: case for case in cases}
+    by_query = {_squeezed(next(iter(case.turns), case.query) or case.prompt): case for case in reversed(cases)}
+    taken: defaultdict[str, set[int]] = defaultdict(set)
+    notes: list[str] = []
+    caveats: Counter[str] = Counter()
+    with run.appending() as append:
+        for trace in stream_traces(path, notes):
+            case = by_id.get(label(trace.metadata, *ID_FIELDS, "id") or "") or by_query.get(
+                _squeezed(trace.input or "")
+            )
+            caveats["matched no case of the workspace, and got one made from the input"] += bool(cases and not case)
+            caveats["recorded no final answer"] += trace.output is None and trace.error is None
+            caveats["could be read only in part or by inference (see `trial.trace.warnings`)"] += bool(trace.warnings)
+            case = case or _case_of(trace)
+            append(_trial_of(trace, case, _free_index(trace, taken[case.test_id])))
+    if not taken:
+        raise EvalkitError(f"There are no traces of an agent in {path}. {' '.join(notes)}")
+    notes += [f"{count:,} of {len(run):,} traces {caveat}." for caveat, count in caveats.items() if count]
+    run.describe(notes=notes, planned=len(run))
+
+
+def _case_of(trace: Trace) -> Case:
+    """Traces with one id, or else one input, are repeats of one case. Those with neither stand alone."""
+    test_id = first(trace.metadata, *ID_FIELDS)
+    if test_id is None and not trace.input:
+        test_id = f"trace-{digest(trace.trace_ids or trace.messages)[:8]}"
+    reference = first(trace.metadata, "reference", "ground_truth", "expected_output")
+    case = Case(test_id="" if test_id is None else str(test_id), query=trace.input or "", reference=reference)
+    return with_ids([case])[0]
+
+
+def _trial_of(trace: Trace, case: Case, index: int) -> Trial:
+    # In a tree of spans, a second user message is usually a sub-agent's brief, not a second turn.
+    turns = [said for said in trace.messages if said.role in ("user", "assistant") and said.content]
+    several = not trace.trace_ids and sum(said.role == "user" for said in turns) > 1
+    return Trial(
+        case=case,
+        index=index,
+        output=trace.output,
+        text=trace.output or "",
+        conversation=turns if several else [],
+        trace=trace,
+        ended_by=_ended_by(trace),
+        error=trace.error,
+        seconds=trace.seconds,
+    )
+
+
+def _ended_by(trace: Trace) -> EndedBy:
+    if trace.error is None:
+        return "answer"
+    return "error" if any(call.error for call in trace.llm_calls[-1:]) else "crash"
+
+
+def _free_index(trace: Trace, taken: set[int]) -> int:
+    """The record's own trial number, if it has one that is free."""
+    index = trace.metadata.get("trial")
+    if type(index) is not int or index < 0 or index in taken:
+        index = len(taken)
+        while index in taken:
+            index += 1
+    taken.add(index)
+    return index
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _file_digest(file: Path) -> str:
+    try:
+        with file.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()
+    except OSError:  # reading it again will fail too, and say so
+        return ""
