@@ -3,7 +3,6 @@
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import BaseModel
@@ -150,8 +149,8 @@ class Hearing:
             if self.judge.pairwise:
                 return against_reference(model, self.skill, self.rubric, trial)
             context, images = self._record(trial)
-            ask = partial(model.ask, schema=Ruling, system=self.skill.body, context=context, images=images)
-            rulings = [ask(self._question(statement), check=self._check_level) for statement in statements]
+            options = {"context": context, "images": images, "check": self._check_level}
+            rulings = [model.ask(self._question(one), Ruling, self.skill.body, **options) for one in statements]
         except ModelError as error:
             return Score("error", reason=str(error))
         existing = {span.ordinal for span in trial.trace.spans} if trial.trace else set()

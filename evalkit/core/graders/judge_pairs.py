@@ -147,7 +147,7 @@ def against_reference(model: Model, skill: Skill, rubric: str, trial: Trial) -> 
     found = _compare(model, skill, rubric, trial.case.prompt, as_text(trial.case.reference), trial.text)
     if found.winner in ("error", "unknown"):
         said = f"With the reference first: {found.original}; swapped: {found.swapped}."
-        return Score(found.winner, reason=f"{said} {found.reason}")  # type: ignore[arg-type]
+        return Score(found.winner, reason=f"{said} {found.reason}")
     outcome = {"first": "The reference is better", "tie": "A tie", "second": "The answer is better"}[found.winner]
     return Score(value=SHARES[found.winner], reason=f"{outcome} in both orders (A is the reference). {found.reason}")
 

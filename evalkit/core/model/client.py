@@ -88,9 +88,9 @@ class Model:
 
     def cost_of(self, usage: Usage) -> float | None:
         """What these tokens would cost in one request to this model."""
-        if self.price is None:
+        if self.price is None or usage.input_tokens is None:
             return cost_of(self.name, usage)
-        return ((usage.input_tokens or 0) * self.price[0] + (usage.output_tokens or 0) * self.price[1]) / 1e6
+        return (usage.input_tokens * self.price[0] + (usage.output_tokens or 0) * self.price[1]) / 1e6
 
     @overload
     def ask(self, prompt: str, schema: None = None, system: str = "", **options: Any) -> str: ...
@@ -106,13 +106,14 @@ class Model:
         context: str = "",
         images: Sequence[str] = (),
         check: Callable[[Any], object] | None = None,
+        fresh: bool = False,
     ) -> Any:
         """Get an instance of the pydantic `schema`, or text without one. Safe to call from many threads.
 
-        Secrets are masked before sending, and a request that was answered before costs nothing. `tools` are typed
-        functions that the model may call. `images` (data URLs) and `context` come before the prompt, and the provider
-        caches them for the next question. If the answer does not fit the schema, or `check` raises ValueError on it,
-        the model hears why and tries once more. A failed call raises ModelError.
+        Secrets are masked before sending, and a request that was answered before costs nothing, unless `fresh` is set.
+        `tools` are typed functions that the model may call. `images` (data URLs) and `context` come before the prompt,
+        and the provider caches them for the next question. If the answer does not fit the schema, or `check` raises
+        ValueError on it, the model hears why and tries once more. A failed call raises ModelError.
         """
         toolbox = {tool.name: tool for tool in map(Tool, tools)}
         opening = [_image(url) for url in images]
@@ -122,20 +123,22 @@ class Model:
         request = Request(self._masked(system), messages, schema, [tool.definition for tool in toolbox.values()])
         key = digest([self.identity, request.system, messages, request.tools, schema and plain_schema(schema)])
         with self._cache.turn(key):
-            return self._converse(request, key, toolbox, check)
+            return self._converse(request, key, toolbox, check, fresh)
 
-    def _converse(self, request: Request, key: str, toolbox: dict[str, Tool], check: Any) -> Any:
+    def _converse(self, request: Request, key: str, toolbox: dict[str, Tool], check: Any, fresh: bool) -> Any:
         """The history only grows: Claude refuses a conversation whose earlier turns were changed."""
         unsaved: dict[str, Reply] = {}  # kept only once they lead somewhere, so that a failure is tried afresh
         corrected = False
         for rounds in range(1, TOOL_ROUNDS + 3):
-            if (reply := self._cache.get(key)) is None:
+            if fresh or (reply := self._cache.get(key)) is None:
                 reply = unsaved[key] = self._complete(request)
             if reply.stop_reason == "tool_use":
                 response = [self._use(toolbox, block) for block in reply.content if block["type"] == "tool_use"]
                 if rounds >= TOOL_ROUNDS:
                     response.append(self._text("That was the last tool call. Answer now with what you have."))
                     request = replace(request, tools_allowed=False)
+                else:
+                    self._cache.keep(unsaved)
             else:
                 try:
                     answer = _read(reply.text, request.schema, check)
@@ -169,11 +172,11 @@ class Model:
 
     def _send(self, request: Request, room: int) -> Reply:
         with ExitStack() as reserved:
-            allowed, tightest = room, None
+            allowed, tightest, most = room, None, 0.0
             for meter in self._meters:
                 if meter.cap is not None:
                     fixed, per_token = self._most_it_costs(request)
-                    left = reserved.enter_context(meter.reserving(fixed + per_token * room))
+                    left = reserved.enter_context(meter.reserving(most := fixed + per_token * room))
                     if fixed + per_token * allowed > left:
                         allowed, tightest = int((left - fixed) / per_token) if per_token else 0, meter
             if tightest and allowed < LEAST_ROOM:
@@ -181,7 +184,7 @@ class Model:
             reply = deliver(self._provider, request, allowed, self.timeout, self._masker)
             usage = msgspec.structs.replace(reply.usage, cost=self.cost_of(reply.usage))
             for meter in self._meters:
-                meter.add(usage)
+                meter.add(usage, most)
         if tightest and reply.stop_reason == "max_tokens":
             raise tightest.exhausted()
         return reply

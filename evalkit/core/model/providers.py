@@ -176,7 +176,9 @@ class OpenAICompatible(Provider):
 
 
 def _as_chat(message: Json) -> list[Json]:
-    results, calls, parts = [], [], []
+    results: list[Json] = []
+    calls: list[Json] = []
+    parts: list[Json] = []
     for block in message["content"]:
         if block["type"] == "tool_result":
             results.append({"role": "tool", "tool_call_id": block["tool_use_id"], "content": block["content"]})

@@ -52,9 +52,11 @@ class ReplyCache:
             return msgspec.json.decode((self._folder / f"{key}.json").read_bytes(), type=Reply)
         return None
 
-    def keep(self, replies: dict[str, Reply]) -> None:
-        if self._folder is None:
-            self._held.update(replies)
-            return
-        for key, reply in replies.items():
-            write_file(self._folder / f"{key}.json", msgspec.json.encode(reply))
+    def keep(self, unsaved: dict[str, Reply]) -> None:
+        """Move these replies into the cache."""
+        while unsaved:
+            key, reply = unsaved.popitem()
+            if self._folder is None:
+                self._held[key] = reply
+            else:
+                write_file(self._folder / f"{key}.json", msgspec.json.encode(reply))

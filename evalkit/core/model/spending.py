@@ -24,12 +24,14 @@ class Meter:
         self._reserved: list[float] = []
         self._changed = threading.Condition()
 
-    def add(self, usage: Usage) -> None:
+    def add(self, usage: Usage, most: float) -> None:
+        """Count a reply. If the server did not say what it used, the cap counts the `most` it can have cost."""
+        cost = most if usage.cost is None else usage.cost
         with self._changed:
             pairs = zip(Usage.__struct_fields__, astuple(self.usage), astuple(usage), strict=True)
             self.usage = Usage(**{name: None if None in (had, more) else had + more for name, had, more in pairs})
-            self._spent += usage.cost or 0
-            self._dearest = max(self._dearest or 0, usage.cost or 0)
+            self._spent += cost
+            self._dearest = max(self._dearest or 0, cost)
 
     @contextmanager
     def reserving(self, most: float) -> Iterator[float]:

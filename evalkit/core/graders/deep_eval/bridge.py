@@ -36,8 +36,8 @@ class Bridge(DeepEvalBaseLLM):  # type: ignore[no-untyped-call]
         return self.generate(prompt, schema)
 
     # DeepEval's own versions swallow a TypeError and ask again without the schema.
-    generate_with_schema = generate
-    a_generate_with_schema = a_generate
+    generate_with_schema = generate  # type: ignore[assignment]
+    a_generate_with_schema = a_generate  # type: ignore[assignment]
 
     def load_model(self) -> "Bridge":
         return self

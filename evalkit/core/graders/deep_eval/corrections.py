@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sized
+from functools import partial
 from typing import Any
 
 from evalkit.core.graders.judge_scales import scale_in
@@ -41,8 +42,9 @@ def completed(family: str, options: dict[str, Any], planned: PlannedMetric) -> d
     if options.get("evaluation_params"):
         kinds = {"ToolCorrectnessMetric": ToolCallParams, "ConversationalGEval": MultiTurnParams}
         options["evaluation_params"] = [kinds.get(family, SingleTurnParams)(p) for p in options["evaluation_params"]]
-    if options.get("available_tools"):
-        options["available_tools"] = [ToolCall(name=t) if isinstance(t, str) else t for t in options["available_tools"]]
+    if tools := options.get("available_tools"):
+        named = partial(ToolCall, input_parameters=None)
+        options["available_tools"] = [named(name=tool) if isinstance(tool, str) else tool for tool in tools]
     return options
 
 
