@@ -1,0 +1,170 @@
+// The case grid.
+
+function view(shell) {
+  const filter = { scenario: null, order: null };
+  let [chosen, scenarios, drawn] = [null, [], false];
+
+  const known = h("datalist", { id: uniqueId() });
+  const coverage = h("div.ek-tools.ek-coverage", { role: "group", "aria-label": "Coverage" });
+  const search = searchBox("Search cases", () => refill(true));
+  const tally = h("span.ek-muted.ek-nowrap", { role: "status" });
+  const pane = h("div.ek-pane.ek-stack", { role: "region", "aria-label": "Case" });
+  const tree = treeDrawer(shell);
+  const list = windowedList({
+    label: "Cases",
+    height: 30,
+    draw: drawRow,
+    pick: (row) => open(row.id),
+    page: async (start) => (await query(start))?.rows,
+    keys: { Enter: () => pane.querySelector("textarea")?.focus(), "/": () => search.focus() },
+    empty: () => (search.value || filter.scenario !== null ? "No case matches." : "No cases yet. Add one, or paste rows."),
+  });
+  list.element.onpaste = (event) => {
+    event.stopPropagation();
+    changeAndOpen("paste", { text: event.clipboardData.getData("text") });
+  };
+  const columns = [["test_id", "Id"], ["scenario", "Scenario"], ["prompt", "Query"]].map(([name, label]) =>
+    h("button.ek-label", { name, onclick: () => sortBy(name), title: "Sort" }, label),
+  );
+  const add = button("Add case", () => ask("New query", "What the user says to the agent", "add", "query"));
+  const paste = button("Paste rows", () => ask("Rows", "Copy rows from a spreadsheet, with their header", "paste", "text"));
+  const tools = h("div.ek-tools", {}, search, tally, spacer(), add, paste);
+  const side = h("div.ek-side", {}, tools, h("div.ek-case.ek-columns", {}, columns), list.element);
+  const body = h("div", {}, coverage, h("div.ek-split", {}, side, pane), tree.element, known);
+  const { save, change, show } = editor(shell, { title: "Cases", body, example: "add three angry customers", draw, update });
+
+  function drawRow({ id, scenario, prompt, disabled, polarity, unchecked }) {
+    const cell = (text, style = "") => h(`span.ek-name${style}`, { title: text }, text);
+    const flags = [
+      disabled && badge("off", "skipped"),
+      polarity === "should_not" && badge("should not", "unknown"),
+      unchecked && h("span.ek-badge.ek-warning", { title: "Nothing to check: no expected behaviour, facts or reference" }, "!"),
+    ];
+    const task = h("span.ek-heading", {}, cell(prompt, ".ek-spacer"), flags);
+    return h(`div.ek-case${disabled ? ".ek-faint" : ""}`, {}, cell(id, ".ek-mono"), cell(scenario, ".ek-muted"), task);
+  }
+
+  const query = (start, options) => shell.ask("rows", { text: search.value, ...filter, start, chosen }, options);
+
+  async function refill(reveal) {
+    const found = await query(0, { quiet: !reveal });
+    if (!found) return;
+    list.set(found.rows, found.at, found.total);
+    tally.textContent = counted(found.total, "case");
+    if (reveal) list.reveal();
+  }
+
+  function sortBy(name) {
+    filter.order = { [name]: `-${name}`, [`-${name}`]: null }[filter.order];
+    if (filter.order === undefined) filter.order = name;
+    for (const column of columns) column.dataset.sign = { [column.name]: " ↑", [`-${column.name}`]: " ↓" }[filter.order] ?? "";
+    refill(true);
+  }
+
+  function narrow(scenario) {
+    filter.scenario = scenario;
+    for (const chip of coverage.querySelectorAll("button")) chip.setAttribute("aria-pressed", chip.value === scenario);
+  }
+
+  function update(screen) {
+    refill(false);
+    if (JSON.stringify([screen.scenarios, screen.balance]) === scenarios) return;
+    scenarios = JSON.stringify([screen.scenarios, screen.balance]);
+    const chips = screen.scenarios.map(([name, count]) => {
+      const onclick = () => (narrow(filter.scenario === name ? null : name), refill(true));
+      const props = { onclick, value: name, title: count ? name : "No case covers this scenario" };
+      return h(`button.ek-chip${count ? "" : ".ek-warning"}`, props, h("span.ek-name", {}, name || "no scenario"), h("b", {}, String(count)));
+    });
+    const [should, shouldNot] = screen.balance;
+    put(coverage, chips, spacer(), should + shouldNot && badge(`${should} should · ${shouldNot} should not`, should && shouldNot ? "skipped" : "warning"));
+    coverage.hidden = !chips.length;
+    put(known, screen.scenarios.map(([value]) => h("option", { value })));
+    narrow(filter.scenario);
+  }
+
+  function draw(screen) {
+    if (!drawn) {
+      list.set(screen.rows, 0, screen.total);
+      tally.textContent = counted(screen.total, "case");
+    }
+    drawn = true;
+    if (screen.result) chosen = screen.result;
+    if (chosen === null) drawForm(screen.form);
+    else open(chosen, screen.form);
+  }
+
+  /** `otherwise` is the form to show if the case has gone, as it may have after an undo. */
+  async function open(id, otherwise) {
+    chosen = id;
+    const reply = await shell.request("form", { test_id: id });
+    if (chosen !== id) return;
+    if (reply.error && otherwise === undefined) return shell.complain(reply);
+    drawForm(reply.result ?? otherwise);
+    if (reply.error) refill(true);
+  }
+
+  async function changeAndOpen(name, args) {
+    search.value = "";
+    narrow(null);
+    if (await change(name, args)) refill(true);
+  }
+
+  function ask(label, placeholder, action, key) {
+    const text = h("textarea.ek-input", { placeholder, rows: 5, "aria-label": label, dir: "auto" });
+    const add = primary("Add", () => (text.value.trim() ? changeAndOpen(action, { [key]: text.value }) : text.focus()));
+    const cancel = button("Cancel", () => (chosen === null ? drawForm(null) : open(chosen)));
+    put(pane, h("div.ek-field.ek-adding.ek-unsaved", {}, h("div.ek-label", {}, label), text), h("div.ek-line", {}, add, cancel));
+    text.focus();
+  }
+
+  function drawForm(form) {
+    chosen = form?.test_id ?? null;
+    if (!form) return put(pane, h("div.ek-empty", {}, "Choose a case to edit it."));
+    const of = (label, kind, key, props) => field(label, kind, form[key], (value) => set(form, key, value), props);
+    const actions = [
+      primary("Run now", () => run(form.test_id), { title: "Call the agent once on this case. No run is saved." }),
+      button("Duplicate", () => changeAndOpen("duplicate", { test_id: form.test_id })),
+      button("Delete", () => remove(form.test_id)),
+    ];
+    const others = [
+      ["inputs", of("Inputs (JSON)", "json", "inputs", { placeholder: '{"keyword": "value"}' })],
+      ["turns", of("Turns (JSON)", "json", "turns", { placeholder: '["first message", "second message"]' })],
+      ["user", of("Simulated user's brief", "area", "user")],
+      ["reference", of("Reference answer", "area", "reference")],
+      ["description", of("Description", "area", "description", { rows: 1 })],
+      ["metadata", of("Metadata (JSON)", "json", "metadata")],
+    ];
+    const withValue = (has) => others.filter(([key]) => Boolean(form[key]) === has).map(([, box]) => box);
+    put(
+      pane,
+      h("div.ek-line", {}, actions, spacer(), of("Disabled", "check", "disabled")),
+      h("div.ek-fields", {}, of("Id", "name", "test_id"), of("Scenario", "name", "scenario", { list: known.id })),
+      of("Query", "area", "query"),
+      of("Expected behaviour", "area", "expected_behavior"),
+      of("Expected facts (JSON)", "json", "expected", { placeholder: "What code can check, as an object" }),
+      withValue(true),
+      h("div.ek-fields", {}, of("The agent", [["", "not stated"], ["should", "should act"], ["should_not", "should hold back"]], "polarity"), of("Suite", choices("capability", "regression"), "suite")),
+      withValue(false).length && h("details", {}, h("summary", {}, "More fields"), h("div.ek-stack", {}, withValue(false))),
+    );
+  }
+
+  async function set(form, key, value) {
+    const id = form.test_id;
+    const rename = (to) => ([chosen, form.test_id] = [chosen === form.test_id ? to : chosen, to]);
+    if (key === "test_id") rename((value = value.trim()));
+    const reply = await save("set", { test_id: id, field: key, value });
+    if (key === "test_id" && reply.error) rename(id);
+    return reply;
+  }
+
+  function remove(id) {
+    chosen = (list.items[list.at + 1] ?? list.items[list.at - 1])?.id ?? null;
+    change("remove", { test_id: id });
+  }
+
+  async function run(id) {
+    tree.open(await shell.job(`Running ${id}`, "run_now", { test_id: id }));
+  }
+
+  return show;
+}

@@ -1,0 +1,55 @@
+// Form fields that save as they are edited and show their own problems.
+
+/**
+ * Wire `control` so that `save(value)`, which gives Python's reply, follows each edit: after a pause in typing or,
+ * with `onLeave`, only once the field is left. Until it is saved, `box` has the class ek-unsaved.
+ */
+function autosave(box, control, save, { onLeave = false } = {}) {
+  const problem = h("div.ek-problem", { role: "alert" });
+  const read = () => (control.type === "checkbox" ? control.checked : control.value);
+  let sent = read();
+
+  async function flush() {
+    const value = read();
+    if (value === sent) return problem.textContent || box.classList.remove("ek-unsaved");
+    sent = value;
+    const { error } = await save(value);
+    if (value !== read()) return;
+    problem.textContent = error ?? "";
+    control.setAttribute("aria-invalid", Boolean(error));
+    box.classList.toggle("ek-unsaved", Boolean(error));
+  }
+
+  control.addEventListener("input", () => box.classList.add("ek-unsaved"));
+  if (!onLeave) control.addEventListener("input", debounced(flush, 400));
+  control.addEventListener("change", flush);
+  box.append(problem);
+  return flush;
+}
+
+/** `kind` is "text", "name", "number", "area", "json", "check", or a list of [value, label] choices. */
+function field(label, kind, value, save, props = {}) {
+  let control;
+  if (Array.isArray(kind)) control = Object.assign(offer(h("select.ek-input", props), kind), { value });
+  else if (kind === "check") control = h("input", { type: "checkbox", checked: value, ...props });
+  else if (kind === "area") control = h("textarea.ek-input", { value, rows: 2, dir: "auto", ...props });
+  else if (kind === "json") control = h("textarea.ek-input.ek-mono", { value, rows: 2, spellcheck: false, ...props });
+  else control = h("input.ek-input", { value: value ?? "", inputMode: kind === "number" ? "decimal" : "text", ...props });
+  const id = (control.id = uniqueId());
+  const box = h(`div.ek-field.ek-as-${Array.isArray(kind) ? "choice" : kind}`, {}, h("label.ek-label", { htmlFor: id }, label), control);
+  autosave(box, control, save, { onLeave: kind === "name" });
+  return box;
+}
+
+/** A rubric shown beside something else. Python is told the old wording, and refuses if the plan's differs. */
+function rubricField(shell, metric, label = "Rubric") {
+  return field(label, "area", metric.rubric, async (after) => {
+    const before = metric.rubric;
+    metric.rubric = after;
+    const reply = await shell.request("reword", { metric: metric.name, before, after });
+    if (reply.error) metric.rubric = before;
+    return reply;
+  });
+}
+
+const choices = (...values) => values.map((value) => [value, value.replaceAll("_", " ")]);

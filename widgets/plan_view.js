@@ -1,0 +1,96 @@
+// The plan editor.
+
+const KINDS = [["code", "Code check"], ["judge", "Model judge"], ["deepeval", "DeepEval"], ["human", "A person"]];
+const RULES = [
+  ["all", "Every required metric passes"],
+  ["weighted", "The weighted score is high enough"],
+  ["mixed", "Required metrics pass, and the rest score high enough"],
+];
+
+function view(shell) {
+  const body = h("div.ek-body.ek-stack");
+  const { save, change, show } = editor(shell, { title: "Plan", body, example: "add a metric for tone", draw });
+
+  /** Makes the fields of `item`. Later edits go to its new name without waiting for Python to confirm it. */
+  const fieldsOf = (section, item) => (label, kind, key, props) =>
+    field(label, kind, item[key], async (typed) => {
+      const [name, before] = [item.name ?? null, item[key]];
+      item[key] = key === "min_pass_rate" && typed === "" ? null : typed;
+      const reply = await save("set", { section, name, field: key, value: item[key] });
+      if (reply.error) item[key] = before;
+      return reply;
+    }, props);
+
+  function remover(section, item) {
+    const onclick = () => change("remove", { section, name: item.name });
+    return h("button.ek-icon.ek-remove", { onclick, title: "Remove", "aria-label": `Remove ${item.name}` }, "✕");
+  }
+
+  function group(title, section, items) {
+    const add = button(`Add ${section.slice(0, -1)}`, async () => {
+      if (await change("add", { section })) body.querySelector(`[data-section=${section}] > :last-child input`).select();
+    });
+    const heading = h("div.ek-line", {}, h("b", {}, title), h("span.ek-muted.ek-spacer", {}, String(items.length)), add);
+    return [heading, h("div.ek-stack", { "data-section": section }, items)];
+  }
+
+  function metricCard(metric, damages) {
+    const of = fieldsOf("metrics", metric);
+    const catches = damages.map((damage) =>
+      field(damage.replaceAll("_", " "), "check", metric.catches.includes(damage), (on) => {
+        metric.catches = damages.filter((other) => (other === damage ? on : metric.catches.includes(other)));
+        return save("set", { section: "metrics", name: metric.name, field: "catches", value: metric.catches });
+      }),
+    );
+    return h(
+      "div.ek-item.ek-stack",
+      { role: "group", "aria-label": metric.name },
+      h(
+        "div.ek-fields",
+        {},
+        of("Name", "name", "name"),
+        of("Graded by", KINDS, "kind"),
+        of("Threshold", "number", "threshold", { title: "A value from 0 to 1 at or above this passes" }),
+        of("Weight", "number", "weight"),
+        of("Required", "check", "required"),
+        remover("metrics", metric),
+      ),
+      of("Rubric", "area", "rubric", { placeholder: "What passes and what fails, so that two people would agree" }),
+      h(
+        "details",
+        {},
+        h("summary", {}, metric.why ? `Why: ${metric.why}` : "Why, and what it must catch"),
+        h("div.ek-stack", {}, of("Why", "area", "why"), h("div.ek-label", {}, "Damage it must catch"), h("div.ek-fields", {}, catches)),
+      ),
+    );
+  }
+
+  function scenarioRow(scenario) {
+    const of = fieldsOf("scenarios", scenario);
+    const parts = [of("Scenario", "name", "name"), of("Description", "area", "description", { rows: 1 })];
+    return h("div.ek-fields.ek-scenario", { role: "group", "aria-label": scenario.name }, parts, remover("scenarios", scenario));
+  }
+
+  function draw({ plan, damages }) {
+    const { summary, framework, tools } = plan.agent;
+    const passing = fieldsOf("passing", plan.passing);
+    put(
+      body,
+      fieldsOf(null, plan)("Goal", "area", "goal", { rows: 1, placeholder: "What matters, in a sentence" }),
+      summary && h("div.ek-muted.ek-text", {}, summary),
+      (framework || tools.length) && h("div.ek-line", {}, framework && badge(framework, "info"), tools.map((tool) => badge(tool, "kind-tool"))),
+      group("Metrics", "metrics", plan.metrics.map((metric) => metricCard(metric, damages))),
+      group("Scenarios", "scenarios", plan.scenarios.map(scenarioRow)),
+      h("b.ek-subtitle", {}, "Passing"),
+      h(
+        "div.ek-fields",
+        {},
+        passing("A trial passes when", RULES, "rule"),
+        passing("Score needed", "number", "threshold", { title: "For a weighted score, from 0 to 1" }),
+        passing("Gate needs", "number", "min_pass_rate", { placeholder: "none", title: "The pass rate, from 0 to 1, below which the gate fails" }),
+      ),
+    );
+  }
+
+  return show;
+}

@@ -1,0 +1,7 @@
+// The run browser.
+
+function view(shell) {
+  const trials = trialBrowser(shell);
+  put(shell.root, h("div.ek-bar", {}, trials.head, spacer(), trials.buttons), shell.notices, trials.element);
+  return trials.show;
+}
