@@ -84,6 +84,7 @@ class CaseFile(Draft, Sequence[Case]):
     def paste(self, text: str) -> Self:
         """Append JSON or rows copied from a spreadsheet. With no header, the columns are query and reference."""
         text, origin = re.sub(r"\r\n?", "\n", text.lstrip("\ufeff")), "The pasted text"
+        text = re.sub(r"\A\s*```\w*$|^```\s*\Z", "", text, flags=re.MULTILINE)
         if re.match(r'\s*(\{|\[\s*[{"])', text):
             return self._extend(json_cases(text, origin))
         return self._extend(table_cases(text, origin, columns=["query", "reference"]))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEADER_WITHIN = 30
+MARKDOWN_RULE = re.compile(r"[-:\s]*")
 NO_HEADER = "no column holds the task. Name one of them query, input, question, prompt, inputs or turns."
 
 Cells = tuple[int, list[str]]
@@ -65,12 +66,17 @@ def table_cases(text: str, origin: str, columns: list[str] | None = None) -> lis
     """The cases in delimited text. Given `columns`, text with no header is read as tab-separated under those."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
 
+    def top(delimiter: str) -> Iterator[list[str]]:
+        return islice(csv.reader(io.StringIO(text), delimiter=delimiter), HEADER_WITHIN)
+
     def header_fit(delimiter: str) -> int:
-        top = islice(csv.reader(io.StringIO(text), delimiter=delimiter), HEADER_WITHIN)
-        return max(map(_header_fit, top), default=0)
+        return max(map(_header_fit, top(delimiter)), default=0)
 
     delimiter = max("\t,;|" if columns or origin.lower().endswith(".tsv") else ",\t;|", key=header_fit)
-    table = list(_delimited(text, delimiter, origin))
+    # Spaces are part of a cell, unless the header shows that the file puts one after each separator.
+    header = max(top(delimiter), key=_header_fit, default=[])
+    spaced = bool(_header_fit(header) and header[1:]) and all(name.startswith(" ") for name in header[1:])
+    table = list(_delimited(text, delimiter, spaced, origin))
     if columns and not header_fit(delimiter):
         table.insert(0, (0, columns))
     return cases_of(_under_header(table, origin, "line"), origin)
@@ -113,8 +119,8 @@ def _bad_json(origin: str, error: ValueError, line: int | None = None) -> Evalki
     return EvalkitError(f"{origin}, line {line or own_line}: not valid JSON ({problem}, column {column}). Correct it.")
 
 
-def _delimited(text: str, delimiter: str, origin: str) -> Iterator[Cells]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
+def _delimited(text: str, delimiter: str, spaced: bool, origin: str) -> Iterator[Cells]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -145,7 +151,7 @@ def _under_header(table: list[Cells], origin: str, unit: str) -> Iterator[Row]:
         if any(cell.strip() for cell in cells[len(names) :]):
             advice = "Put quotes around text that holds the separator, or name the extra column."
             raise EvalkitError(f"{origin}, {unit} {number}: {len(cells)} cells under {len(names)} columns. {advice}")
-        if cells != header:
+        if cells != header and not (len(cells) > 2 and all(MARKDOWN_RULE.fullmatch(cell) for cell in cells)):
             yield number, {name: cell for name, cell in zip_longest(names, cells) if name and cell}
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +26,7 @@ ASKING = {
     "llama_index": "str(await {agent}.run(query))",
 }
 RUN_AS_THEY_ARE = {"strands", "pydantic_ai", "agents", "langgraph", "crewai"}
+JSON_TYPE = re.compile(r"(?i)(?:typing\.)?(?:str|int|float|bool|list|dict|optional|literal|any|sequence)\b")
 HEADER = '"""Lets evalkit put a query to {}. Edit it freely."""\n\n'
 STREAMLIT = '''from pathlib import Path
 
@@ -78,8 +80,6 @@ def draft_adapter(profile: Profile, source: Path) -> str | None:
     if not modules:
         return None
     code, module = Code(sources), modules[0]
-    if entry and takes_query(entry) and "." not in entry.name and "streamlit" not in module.libraries:
-        return None
     if "streamlit" in module.libraries:
         return HEADER.format("a Streamlit page") + STREAMLIT.format(file=file)
     bridge = Bridge(code)
@@ -97,7 +97,7 @@ class Bridge:
     """The function being written. What the query cannot fill becomes one of its `inputs`, for each case to give."""
 
     code: Code
-    imports: dict[str, None] = field(default_factory=dict)
+    imports: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     folders: dict[str, None] = field(default_factory=dict)
     inputs: dict[str, None] = field(default_factory=dict)
     set_up: list[str] = field(default_factory=list)
@@ -112,6 +112,8 @@ class Bridge:
             made = agents_in(self.code, target)
             return self._asking(self._import(module, name), made[0], as_it_is=True) if made else ""
         made = [call for result in self.code.returns(target) for call in agents_in(self.code, result)]
+        if takes_query(entry) and not (owner or made):
+            return None
         arguments = self._arguments(target, entry.parameters, query=not made)
         if isinstance(holders[-1], ast.ClassDef):
             self.set_up.append(
@@ -126,14 +128,15 @@ class Bridge:
     def text(self, call: str) -> str:
         lines = [*self.set_up, f"return {call}"]
         parameters = ["query: str" if self.uses_query else 'query: str = ""']
-        keywords = [*self.inputs, *(["state: dict"] if self.set_up else [])]
+        keywords = [*self.inputs, *(["state: dict"] if re.search(r"\bstate[.\[]", call) else [])]
         parameters += ["*", *keywords] if keywords else []
         if self.inputs:
             lines.insert(0, f'"""Each case gives these in its `inputs`: {", ".join(self.inputs)}."""')
         path = ["import sys", "from pathlib import Path", ""] if self.folders else []
         path += [f"sys.path.insert(0, str(Path({folder!r}).resolve()))" for folder in self.folders]
+        imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in self.imports.items()]
         signature = f"{'async ' * ('await ' in call)}def answer({', '.join(parameters)}):"
-        return "\n".join([*path, *self.imports, "", "", signature, *(f"    {line}" for line in lines), ""])
+        return "\n".join([*path, *imports, "", "", signature, *(f"    {line}" for line in lines), ""])
 
     def _asking(self, agent: str, made: ast.Call, as_it_is: bool = False) -> str | None:
         package = self.code.maker(made).partition(".")[0]
@@ -142,7 +145,7 @@ class Bridge:
         if as_it_is and package in RUN_AS_THEY_ARE and not classes:
             return None
         if package == "agents":
-            self.imports["from agents import Runner"] = None
+            self.imports["agents"].add("Runner")
         self.uses_query = True
         context = f", {'context' if package == 'agents' else 'deps'}={self._instance(classes[0])}" if classes else ""
         return ASKING.get(package, "{agent}.run(query)").format(agent=agent, context=context)
@@ -161,13 +164,15 @@ class Bridge:
                 value = self._instance(classes[0], query, depth - 1)
             elif query and not self.uses_query and each.name == "messages":
                 value, self.uses_query = '[{"role": "user", "content": query}]', True
-            elif query and not self.uses_query and QUERY_NAME.search(each.name):
+            elif query and not self.uses_query and (QUERY_NAME.search(each.name) or _sole_text(each, parameters)):
                 value, self.uses_query = "query", True
             elif not each.required:
                 continue
             elif re.search(r"history|messages", each.name):
                 value = f"state.setdefault({each.name!r}, [])"
-                self.set_up.append(f"# `{each.name}` lasts for the turns of one trial.")
+            elif each.annotation and not JSON_TYPE.match(each.annotation):
+                value = each.name
+                self.set_up.append(f"{value} = None  # Put a real {each.annotation} here, if the agent uses it.")
             else:
                 value = f"{each.name}_" if each.name in ("query", "state", "params") else each.name
                 self.inputs[value] = None
@@ -182,8 +187,12 @@ class Bridge:
             self.folders[relative(top, self.code.sources.root)] = None
         dotted = ".".join(module.path.relative_to(top).with_suffix("").parts).removesuffix(".__init__")
         if not all(part.isidentifier() for part in dotted.split(".")):
-            self.imports["from importlib import import_module"] = None
+            self.imports["importlib"].add("import_module")
             return f"import_module({dotted!r}).{name}"
         alias = "agent_answer" if name == "answer" else name
-        self.imports[f"from {dotted} import {name}{f' as {alias}' * (alias != name)}"] = None
+        self.imports[dotted].add(name if alias == name else f"{name} as {alias}")
         return alias
+
+
+def _sole_text(parameter: Parameter, parameters: list[Parameter]) -> bool:
+    return parameter.annotation == "str" and [each for each in parameters if each.required] == [parameter]

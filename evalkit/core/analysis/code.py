@@ -111,7 +111,11 @@ class Code:
         return next((self.text(value) for value in values if isinstance(value, ast.Constant)), None)
 
     def callables(self, node: ast.AST | None) -> list[ast.AST]:
-        return [value for value in self.values(node) if isinstance(value, Def | ast.Lambda)]
+        """The functions that calling `node` may run: itself or, for an object, its class's `__call__`."""
+        values = self.values(node)
+        kinds = self._all(value.func for value in values if isinstance(value, ast.Call))
+        methods = [each for kind in kinds if isinstance(kind, ast.ClassDef) for each in self.member(kind, "__call__")]
+        return [value for value in [*values, *methods] if isinstance(value, Def | ast.Lambda)]
 
     def returns(self, function: Def) -> list[ast.AST]:
         return self.inside[function].names.get("return", [])
@@ -290,6 +294,8 @@ class Code:
         match target.value if isinstance(target, ast.Subscript) else target:
             case ast.Attribute(ast.Name("self"), name) if scope.outer:
                 scope = scope.outer
+            case ast.Attribute(ast.Name(owner), attribute):
+                name = f"{owner}.{attribute}"
             case ast.Name(name) if isinstance(target, ast.Subscript) and name not in scope.names:
                 scope = self.inside[scope.module.tree]  # Adding to a list does not make its name local.
             case ast.Name(name) | str(name):

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from evalkit.core.analysis.code import Code
 from evalkit.core.analysis.sources import Module
-from evalkit.core.analysis.syntax import Def, last_name, parameters_of
+from evalkit.core.analysis.syntax import Def, entries, last_name, parameters_of
 from evalkit.records.profile import Function, Parameter
 
 AGENT_MAKER = re.compile(
     r"\w*Agent|Crew|Team|Swarm|AgentExecutor|AgentWorkflow|create_\w*agent|create_supervisor|initialize_agent"
 )
 MODEL_CALL = re.compile(
-    r"(?:messages|completions|responses)\.(?:create|stream|parse|tool_runner)$|\.(?:converse|invoke_model)(?:_stream)?$"
+    r"(?:messages|completions|responses|ChatCompletion)\.(?:create|stream|parse|tool_runner)$|\.(?:converse|invoke_model)(?:_stream)?$"
     r"|\.generate_content$|^(?:litellm\.)?a?completion$|^ollama\.chat$|^Runner\.run\w*$|^with_raw_response\.create$"
     r"|\.(?:a?invoke|kickoff\w*|run_sync|run_stream|a?print_response|astream\w*|invoke_async|stream_async|cli_app)$"
 )
@@ -42,7 +42,8 @@ def _functions(code: Code, named: list[Module], tools: list[Function], chosen: s
     """Functions that lead to a model or build an agent. Where there are none, those that take a text."""
     tool_places = {(tool.file, tool.symbol) for tool in tools}
     callers = _callers(code)
-    running = _leading_to(callers, _asking(code))
+    asking = _asking(code)
+    running = _leading_to(callers, asking)
     for function in code.functions:
         symbol, module = code.symbol(function), code.scope[function].module
         text = ast.get_docstring(function) or ""
@@ -52,12 +53,20 @@ def _functions(code: Code, named: list[Module], tools: list[Function], chosen: s
         private = isinstance(code.scope[function].node, Def) or re.match(r"_(?!_call__)", function.name)
         runs, usual = function in running, bool(USUAL_NAME.search(function.name))
         builds = not runs and any(agents_in(code, result) for result in code.returns(function))
-        plausible = module in named and (usual or not running) and (takes_query(entry) or (usual and entry.parameters))
+        plausible = (
+            module in named
+            and (usual or not asking)
+            and "tool" not in function.name
+            and (takes_query(entry) or (usual and entry.parameters))
+        )
         if symbol != chosen and (private or (module.file, symbol) in tool_places or not (runs or builds or plausible)):
             continue
         inner = any(isinstance(caller, Def) and _may_start(caller) for caller in callers.get(function, []))
         merit = 5 * runs + 4 * (module in named) + 3 * (takes_query(entry) and not builds) + 2 * usual + 2 * builds
         merit += 2 * any(QUERY_NAME.search(each.name) for each in entry.parameters)
+        # A function that sends messages once, with no loop, is a step of the agent and not its start.
+        loops = any(isinstance(node, ast.For | ast.While) for node in ast.walk(function))
+        merit -= 6 * (function in asking and not loops and "messages" in [each.name for each in entry.parameters])
         yield merit - 3 * inner - ("." in symbol) - 3 * _asks_at_terminal(function), entry
 
 
@@ -79,7 +88,7 @@ def takes_query(entry: Function) -> bool:
 
 
 def is_query(parameter: Parameter) -> bool:
-    if parameter.annotation:
+    if parameter.annotation and parameter.required:
         return bool(re.match(r"'?(?:Optional\[)?str\b", parameter.annotation))
     return bool(QUERY_NAME.search(parameter.name))
 
@@ -144,14 +153,17 @@ def _makes_agent(code: Code, call: ast.Call) -> bool:
 def _callers(code: Code) -> dict[ast.AST, list[ast.AST]]:
     callers: dict[ast.AST, list[ast.AST]] = {}
     for call in code.every(ast.Call):
-        for called in code.values(call.func):
-            if isinstance(called, Def) and called is not code.scope[call].node:
+        for called in code.callables(call.func):
+            if called is not code.scope[call].node:
                 callers.setdefault(called, []).append(code.scope[call].node)
     return callers
 
 
 def _asking(code: Code) -> list[ast.AST]:
-    return [code.scope[call].node for call in code.every(ast.Call) if runs_agent(code, call)]
+    """The scopes that ask a model, through an SDK or with a request of their own making."""
+    requests = [node for node in code.every(ast.Dict) if {"model", "messages"} <= entries(node).keys()]
+    calls = [call for call in code.every(ast.Call) if runs_agent(code, call)]
+    return [code.scope[node].node for node in [*requests, *calls]]
 
 
 def _leading_to(callers: dict[ast.AST, list[ast.AST]], functions: list[ast.AST]) -> set[ast.AST]:

@@ -158,11 +158,9 @@ class Sources:
 
     def _is_framework(self, top: str, folders: list[Path]) -> bool:
         """Whether the project holds a framework's own source, as when the agent is one of its examples."""
-        package = self.find_module(top, folders) if top in FRAMEWORKS else None
-        if package is None or package.name != "__init__.py":
-            return False
-        # Many projects have a package of their own under these names.
-        return top not in ("agents", "mcp") or self.read(package.with_name("py.typed")) is not None
+        # Many projects have a package of their own under these two names.
+        mark = "py.typed" if top in ("agents", "mcp") else "__init__.py"
+        return top in FRAMEWORKS and any(self.read(folder / top / mark) is not None for folder in folders)
 
 
 def code_of(path: Path, content: bytes | None) -> str:

@@ -36,13 +36,16 @@ class Tool:
 
 def tools_at(code: Code, node: ast.AST) -> Iterator[Tool]:
     """The tools that a node declares by its very shape, wherever it stands."""
-    if isinstance(node, Def) and node in code.scope[node].names[node.name]:
-        for decorator in node.decorator_list:
-            if DECORATOR.search(code.dotted(callee(decorator)) or ast.unparse(callee(decorator))):
-                yield _described(code, decorator, node)
-                return
-    elif isinstance(node, ast.ClassDef):
-        yield from class_tools(code, node, listed=False)
+    if isinstance(node, Def | ast.ClassDef) and node in code.scope[node].names[node.name]:
+        marks = [
+            mark
+            for mark in node.decorator_list
+            if DECORATOR.search(code.dotted(callee(mark)) or ast.unparse(callee(mark)))
+        ]
+        if isinstance(node, ast.ClassDef):
+            yield from class_tools(code, node, listed=bool(marks))
+        elif marks:
+            yield _described(code, marks[0], node)
     elif isinstance(node, ast.Dict):
         yield from _in_schema(code, node)
     elif isinstance(node, ast.Call) and node not in getattr(code.parent[node], "decorator_list", []):
@@ -62,7 +65,10 @@ def class_tools(code: Code, node: ast.ClassDef, listed: bool) -> Iterator[Tool]:
     if not (listed or re.search(r"Tool\b", bases)):
         return
     body = next((method for name in RUN_METHODS for method in code.member(node, name) if isinstance(method, Def)), None)
-    details = next((call for call in _calls_in(code, node, "__init__") if "name" in entries(call)), node)
+    # The name and the schema are attributes, or are passed to the base class, or are returned by a method.
+    schemas = [each for each in ast.walk(node) if _is_schema(code, each)]
+    places = [*(call for call in _calls_in(code, node, "__init__") if "name" in entries(call)), *schemas, node]
+    details = next((each for each in places if code.literal(code.argument(each, "name"))), node)
     name = code.literal(code.argument(details, "name", "NAME", "tool_name"))
     text = code.literal(code.argument(details, "description")) or ast.get_docstring(node) or ""
     is_base = any(node in code.values(base) for other in code.every(ast.ClassDef) for base in other.bases)
@@ -89,7 +95,8 @@ def _made(code: Code, call: ast.Call) -> Iterator[Tool]:
             yield replace(tool, name=code.literal(code.argument(call, "name")) or tool.name)
         return
     handlers = [code.argument(call, *HANDLER_KEYS), *call.args]
-    for body in next(filter(None, map(code.callables, handlers)), None) or [None]:
+    bodies: list[ast.AST | None] = [*next(filter(None, map(code.callables, handlers)), [])]
+    for body in bodies or [None]:
         if body and (decorated := list(tools_at(code, body))):
             yield from decorated
         elif (tool := _described(code, call, body)).name:
@@ -133,13 +140,20 @@ def _described(code: Code, declaration: ast.AST, body: ast.AST | None) -> Tool:
     metadata = code.values(code.argument(declaration, "metadata"))
     details = next((each for each in metadata if code.argument(each, "name")), declaration)
     names = [code.argument(details, "name", "name_override", "tool_name"), *getattr(declaration, "args", [])[:2]]
-    name = next(filter(None, map(code.literal, names)), last_name(body))
+    renamings = code.scope[declaration].names.get(f"{code.bound_name(declaration) or last_name(body)}.name", [])
+    name = next(filter(None, map(code.literal, [*renamings, *names])), last_name(body))
     match declaration:
         case ast.Call(ast.Attribute(agent, "as_tool")) if not name:
             name = last_name(agent)
     text = code.text(code.argument(details, "description", "description_override", "tool_description")) or ""
     parameters = _schema_parameters(code, code.argument(declaration, *SCHEMA_KEYS))
-    return Tool(name, body if isinstance(body, Def) else declaration, body, text, parameters)
+    return Tool(
+        name,
+        body if body and declaration in getattr(body, "decorator_list", []) else declaration,
+        body,
+        text,
+        parameters,
+    )
 
 
 def _schema_parameters(code: Code, schema: ast.AST | None) -> list[Parameter]:

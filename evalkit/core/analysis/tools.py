@@ -34,7 +34,8 @@ def find_tools(code: Code) -> list[Function]:
     shapes = [*code.functions, *code.every(ast.ClassDef), *code.every(ast.Call), *code.every(ast.Dict)]
     declared = [tool for node in shapes for tool in tools_at(code, node)]
     if listed and not code.sources.loads_plugins:
-        used = {last_name(node) for node in [*code.every(ast.Name), *code.every(ast.Attribute)]}
+        mentions = [*code.every(ast.Name), *code.every(ast.Attribute)]
+        used = {last_name(node) for node in mentions if not _is_assigned_to(code, node)}
         declared = [tool for tool in declared if not _left_out(code, tool.node, used)]
     tools = [*declared, *listed, *_named_builtins(code)] or list(_called_directly(code))
     tools = tools or [
@@ -84,9 +85,14 @@ def _listed(code: Code, holder: ast.AST) -> Iterator[Tool]:
 
 def _left_out(code: Code, node: ast.AST, used: set[str]) -> bool:
     """Whether a tool is defined and never mentioned again. Only a library's decorator is known not to register it."""
-    if not isinstance(node, Def | ast.ClassDef) or node.name in used:
+    name = code.bound_name(node)
+    if not name or name in used or isinstance(node, ast.Dict):
         return False
-    return all(code.dotted(callee(decorator)) for decorator in node.decorator_list)
+    return all(code.dotted(callee(maker)) for maker in getattr(node, "decorator_list", [node]))
+
+
+def _is_assigned_to(code: Code, node: ast.AST) -> bool:
+    return any(isinstance(getattr(each, "ctx", None), ast.Store) for each in (node, code.parent[node]))
 
 
 def _in_table(code: Code, table: ast.Dict) -> Iterator[Tool]:
