@@ -1,0 +1,160 @@
+"""What one trial did, in the terms that diagnosis needs, and the passing trials to hold it against."""
+
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, cached_property, lru_cache
+from typing import Any
+
+from evalkit.core.reporting.source import Line
+from evalkit.core.runs import TrialKey
+from evalkit.core.scoring.scores import Scores
+from evalkit.records.score import Score
+from evalkit.records.trace import ToolCall
+from evalkit.records.trial import Trial
+
+Values = frozenset[str | float]
+VALUE = re.compile(r"(?<![\w.])(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?)(?![\w])|(\w+)")
+SAMPLE = 300
+ALIKE = 0.45
+
+
+class Steps:
+    """One trial: its tool calls, the lines it ran (where recorded) and the scores it failed."""
+
+    def __init__(self, trial: Trial, scores: dict[str, Score]) -> None:
+        self.trial = trial
+        self.failed = {name: score for name, score in scores.items() if score.status == "fail"}
+        self.spans = trial.trace.spans if trial.trace else []
+        self.calls = (trial.trace and trial.trace.tool_calls) or []
+        self.route = tuple(call.name for call in self.calls)
+        self.uses_model = any(span.kind == "llm" for span in self.spans)
+        self.reasons = "\n".join(score.reason for score in self.failed.values())
+        self.cited = [n for score in self.failed.values() for n in score.spans if 0 <= n < len(self.spans)]
+
+    @cached_property
+    def lines(self) -> tuple[Line, ...]:
+        recorded = (span.attributes.get("evalkit.lines") for span in self.spans)
+        return _lines("\n".join(text for text in recorded if isinstance(text, str)))
+
+    @cached_property
+    def asked(self) -> Values:
+        said = [message.content for message in self.trial.conversation if message.role == "user"]
+        return values([self.trial.case.prompt, said])
+
+    @cached_property
+    def expected(self) -> Values:
+        return values([self.trial.case.expected, self.trial.case.reference])
+
+    @cached_property
+    def given(self) -> Values:
+        return values([self.trial.text, self.trial.outcome])
+
+    @cached_property
+    def wording(self) -> Values:
+        """The task without its numbers and ids."""
+        return self.asked - figures(self.asked)
+
+    def said(self, role: str, agent: str | None = None) -> list[str]:
+        """The messages in one role that a model read or wrote, perhaps only those of one sub-agent."""
+        models = {span.ordinal for span in self.spans if span.kind == "llm" and agent in (None, span.agent)}
+        messages = self.trial.trace.messages if self.trial.trace else []
+        return [message.content for message in messages if message.role == role and message.span in models]
+
+    def known_at(self, place: int) -> Values:
+        """All that the agent had been told before the call at this place."""
+        return self.asked | values([call.result for call in self.calls[:place]])
+
+    def attribute(self, call: ToolCall, name: str) -> Any:
+        """An attribute of the call's span, or of one of that span's events."""
+        if call.span is None or not 0 <= call.span < len(self.spans):
+            return None
+        span = self.spans[call.span]
+        holders = [span.attributes, *(event.get("attributes") or {} for event in span.events)]
+        return next((holder[name] for holder in holders if name in holder), None)
+
+    def callers(self, call: ToolCall) -> list[Line]:
+        """The project's frames when a tool was called, innermost first."""
+        frames = self.attribute(call, "evalkit.callers")
+        return [Line.parse(str(frame)) for frame in frames] if isinstance(frames, list) else []
+
+
+class Passing:
+    """What passing trials have in common. Of a large run it reads a seeded sample."""
+
+    def __init__(self, scores: Scores) -> None:
+        self._scores = scores
+        keys = [key for key, verdict in scores.verdicts.items() if verdict == "pass"]
+        self._by_case: dict[str, list[TrialKey]] = defaultdict(list)
+        for key in keys:
+            self._by_case[key[0]].append(key)
+        self.sample = [self._read(key) for key in sorted(random.Random(0).sample(keys, min(len(keys), SAMPLE)))]
+        self.lines = {line for steps in self.sample for line in steps.lines}
+        self.words = {word for steps in self.sample for word in steps.wording}
+        self.routes = {steps.route for steps in self.sample}
+        self.twins, self.like = lru_cache(8)(self._twins), lru_cache(1024)(self._like)
+        self.calls_to, self.always_before = cache(self._calls_to), cache(self._always_before)
+        self.copies = cache(self._copies)
+
+    def _twins(self, test_id: str) -> list[Steps]:
+        """Passing trials of the same case."""
+        return [self._read(key) for key in self._by_case[test_id][:3]]
+
+    def _like(self, scenario: str, wording: Values) -> list[Steps]:
+        """Passing trials of similar tasks."""
+
+        def likeness(steps: Steps) -> float:
+            shared = len(wording & steps.wording) / (len(wording | steps.wording) or 1)
+            return shared + (0.3 if scenario and steps.trial.case.scenario == scenario else 0)
+
+        return [steps for steps in self.sample if likeness(steps) >= ALIKE]
+
+    def _calls_to(self, tool: str) -> list[tuple[Steps, int]]:
+        return [(steps, steps.route.index(tool)) for steps in self.sample if tool in steps.route]
+
+    def _always_before(self, tool: str) -> list[str]:
+        """The tools that most passing trials call before this one."""
+        earlier = [steps.route[:place] for steps, place in self.calls_to(tool)]
+        names = dict.fromkeys(name for route in earlier for name in route)
+        return [name for name in names if _most(name in route for route in earlier)]
+
+    def _copies(self, tool: str, argument: str) -> bool | None:
+        """Whether passing trials take this argument from what they were told. None if none of them passes it."""
+        uses = [(arguments(steps.calls[at]), steps.known_at(at)) for steps, at in self.calls_to(tool)]
+        copied = [values(given[argument]) <= known for given, known in uses if argument in given]
+        return _most(copied) if copied else None
+
+    def _read(self, key: TrialKey) -> Steps:
+        return Steps(self._scores.trial(*key), {})
+
+
+def values(data: Any) -> Values:
+    """The words, ids and numbers in any data, however they were written: "$1,200.50" and 1200.5 are the same."""
+    found = VALUE.findall(" ".join(_leaves(data)).lower())
+    return frozenset(word or float(number.replace(",", "")) for number, word in found)
+
+
+def figures(among: Values) -> Values:
+    """Only the numbers and ids."""
+    return frozenset(value for value in among if isinstance(value, float) or not value.replace("_", "").isalpha())
+
+
+def arguments(call: ToolCall) -> dict[str, Any]:
+    return call.arguments if isinstance(call.arguments, dict) else {}
+
+
+def _leaves(data: Any) -> list[str]:
+    if isinstance(data, dict | list):
+        return [leaf for item in (data.values() if isinstance(data, dict) else data) for leaf in _leaves(item)]
+    return [] if data is None else [str(round(data, 6) if isinstance(data, float) else data)]
+
+
+def _most(votes: Iterable[bool]) -> bool:
+    votes = list(votes)
+    return sum(votes) > len(votes) * 2 / 3
+
+
+@lru_cache(256)
+def _lines(text: str) -> tuple[Line, ...]:
+    return tuple(dict.fromkeys(map(Line.parse, text.splitlines())))

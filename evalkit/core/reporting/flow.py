@@ -1,0 +1,107 @@
+"""Following a wrong value or a wrong decision back through the source, along the lines that a trial ran."""
+
+import ast
+from functools import cache
+
+from evalkit.core.reporting.source import Line, Source, first, name_of
+
+DEPTH = 8
+
+
+class Flow:
+    """The source as one trial went through it. Where no lines were recorded, any line may have run."""
+
+    def __init__(self, source: Source, lines: tuple[Line, ...]) -> None:
+        self.source, self.lines, self._ran = source, lines, set(lines)
+        self.argument, self.decision = cache(self._argument), cache(self._decision)
+        self.result, self.reach = cache(self._result), cache(self._reach)
+
+    def ran(self, line: Line) -> bool:
+        return not self._ran or line in self._ran
+
+    def origin(self, line: Line, node: ast.AST | None = None, depth: int = DEPTH) -> Line:
+        """Where a value was worked out. Code that only hands a value on cannot have made it wrong, so it is passed."""
+        node = node or self.source.expression(line)
+        match node if depth else None:
+            case ast.Subscript(slice=ast.Slice()):
+                return line
+            case (
+                ast.Await(value=inner)
+                | ast.Attribute(value=inner)
+                | ast.Subscript(value=inner)
+                | ast.FormattedValue(value=inner)
+                | ast.UnaryOp(op=ast.Not(), operand=inner)
+                | ast.Compare(left=inner, ops=[ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot()])
+                | ast.Call(func=ast.Name(id="str"), args=[inner])
+            ):
+                return self.origin(line, inner, depth)
+            case ast.Name(id=name):
+                assigned = first(filter(self.ran, self.source.assignments(line, name)))
+                if assigned and isinstance(self.source.statement(assigned), ast.AugAssign):
+                    return assigned
+                return self.origin(assigned, None, depth - 1) if assigned else self._passed_in(line, name, depth)
+            case ast.Call(func=function) if called := self.source.definitions.get(name_of(function) or ""):
+                return self._result(called, depth - 1)
+            case ast.JoinedStr(values=parts) | ast.Dict(values=parts) | ast.Tuple(elts=parts):
+                origins = [self.origin(line, part, depth) for part in parts]
+                computed = [place for place in origins if place != line and self._computes(place)]
+                return first(computed[::-1]) or line
+        return line
+
+    def _result(self, function: Line, depth: int = DEPTH) -> Line:
+        """Where a function worked out what it returned."""
+        body = [line for line in self.source.body(function) if self.ran(line)]
+        returns = [line for line in body if isinstance(self.source.statement(line), ast.Return)]
+        if not returns:
+            return body[-1] if body and self.lines else function
+        if isinstance(self.source.expression(returns[-1]), ast.Constant):
+            return first(filter(self.ran, self.source.conditions(returns[-1]))) or returns[-1]
+        return self.origin(returns[-1], None, depth)
+
+    def _argument(self, site: Line, tool: str, name: str) -> Line:
+        """Where an argument of a call was worked out."""
+        call, definition = self.source.call(site, tool), self.source.tool(tool)
+        given = call and definition and self._given(call, definition, name)
+        return self.origin(site, given) if given else site
+
+    def _decision(self, stack: tuple[Line, ...]) -> Line | None:
+        """Where the trial was sent towards, or away from, the innermost of these frames."""
+        test = first(line for frame in stack for line in self.source.conditions(frame) if self.ran(line))
+        return self.origin(test) if test else None
+
+    def _reach(self, function: Line) -> set[Line]:
+        """The statements of a function and of the helpers that it calls."""
+        tools = {tool.name for tool in self.source.profile.tools}
+        found: set[Line] = set()
+        waiting = [function]
+        while waiting:
+            for line in set(filter(self.ran, self.source.body(waiting.pop()))) - found:
+                found.add(line)
+                waiting += [self.source.definitions[name] for name in self._called(line) - tools]
+        return found
+
+    def _called(self, line: Line) -> set[str]:
+        node = self.source.expression(line)
+        names = {name_of(call.func) for call in self.source.nodes(node) if isinstance(call, ast.Call)} if node else ()
+        return {name for name in names if name and name in self.source.definitions}
+
+    def _computes(self, line: Line) -> bool:
+        node = self.source.expression(line)
+        return bool(node) and any(isinstance(part, ast.BinOp | ast.Call) for part in self.source.nodes(node))
+
+    def _passed_in(self, line: Line, name: str, depth: int) -> Line:
+        function = self.source.function(line)
+        if function is None or any(tool.name == function.name for tool in self.source.profile.tools):
+            return line
+        for site in filter(self.ran, self.source.call_sites.get(function.name, [])):
+            if (call := self.source.call(site, function.name)) and (given := self._given(call, line, name)):
+                earlier = self.origin(site, given, depth - 1)
+                return line if earlier == site and isinstance(given, ast.Name) else earlier
+        return line
+
+    def _given(self, call: ast.Call, inside: Line, name: str) -> ast.expr | None:
+        """What a call passes for one parameter of the function around `inside`."""
+        function = self.source.function(inside)
+        names = [arg.arg for arg in function.args.args if arg.arg not in ("self", "cls")] if function else []
+        positional = call.args if function and name_of(call.func) == function.name else call.args[1:]
+        return (dict(zip(names, positional, strict=False)) | {k.arg or "": k.value for k in call.keywords}).get(name)
