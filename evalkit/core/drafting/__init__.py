@@ -1,0 +1,1 @@
+"""Writing the plan, the cases and the metric code: by a model from the skills or, with none, by code."""

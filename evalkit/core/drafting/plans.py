@@ -1,0 +1,147 @@
+"""Writing plan.yaml."""
+
+import keyword
+import re
+from typing import Literal
+
+import yaml
+from pydantic import BaseModel, Field
+
+from evalkit.core.analysis import read_only_tools
+from evalkit.core.drafting.context import Context, context_of, request_of
+from evalkit.core.drafting.probes import probes
+from evalkit.core.drafts import Drafted
+from evalkit.core.plan_file import PlanFile, plan_text
+from evalkit.core.selfcheck.definitions import metrics_in
+from evalkit.core.skills import load_skill
+from evalkit.records.errors import EvalkitError
+from evalkit.records.plan import AgentSummary, Damage, Plan, PlannedMetric, Scenario
+
+MOST_METRICS = 4
+
+
+class MetricReply(BaseModel):
+    name: str = Field(description="snake_case")
+    kind: Literal["code", "judge", "deepeval", "human"]
+    rubric: str
+    threshold: float = Field(ge=0, le=1)
+    required: bool
+    why: str = Field(description="The words of the request, or the file and line or the trace, that call for it")
+    catches: list[Damage]
+
+
+class ScenarioReply(BaseModel):
+    name: str = Field(description="snake_case")
+    description: str
+
+
+class PlanReply(BaseModel):
+    summary: str = Field(description="What the agent does, in two sentences")
+    metrics_requested: int = Field(description="How many metrics the user asks for or lists, or 0")
+    metrics: list[MetricReply] = Field(min_length=1)
+    scenarios: list[ScenarioReply] = Field(min_length=1)
+
+
+def saved_plan(file: PlanFile, goal: str, *, redraft: bool = False) -> PlanFile:
+    return file.draft(
+        request_of(file, goal=goal),
+        lambda: write_plan(context_of(file.workspace, "plan", fresh=redraft), goal),
+        redraft=redraft,
+    )
+
+
+def write_plan(context: Context, goal: str, instruction: str = "") -> Drafted:
+    """Plan an evaluation for `goal` or, given an `instruction`, change `context.plan` as it says."""
+    workspace, spent = context.workspace, context.spent
+    if not (workspace.agent or workspace.source or workspace.runs):
+        raise EvalkitError("There is nothing to plan from. Give the Workspace an agent, or call import_traces first.")
+    plan, notes = _by_model(context, goal, instruction) if workspace.model else _by_code(context, goal)
+    if not instruction:
+        plan = _fitted_to_own_files(plan, context)
+    return context.drafted(plan_text(plan), notes, spent)
+
+
+def _by_code(context: Context, goal: str) -> tuple[Plan, list[str]]:
+    traces = [trial.trace for trial in context.trials if trial.trace]
+    text = load_skill("plan-evaluation", context.workspace).render(
+        "templates/without-model.yaml",
+        goal=goal,
+        tools=context.tools,
+        has_documents=any(trace.documents for trace in traces),
+        has_outcome=bool(context.workspace.environment or any(trial.outcome for trial in context.trials)),
+        scenarios=list(probes(context)),
+    )
+    agent = _summary(context, _described(context))
+    plan = Plan.model_validate(yaml.safe_load(text) | {"goal": goal, "agent": agent})
+    left = ", ".join(metric.name for metric in plan.metrics if metric.kind != "code")
+    return plan, [
+        f"Drafted with no model. {left} needs judgement, so it counts once a person labels it."
+    ] if left else []
+
+
+def _described(context: Context) -> str:
+    entry = next((entry for entry in context.profile.entry_points if entry.text), None)
+    texts = [prompt.text for prompt in context.profile.prompts] + ([entry.text] if entry else [])
+    opening = re.split(r"(?<=[.!?])\s", " ".join(texts[0].split()))[0][:200] if texts else ""
+    counts = f"An agent with {len(context.tools)} tool{'' if len(context.tools) == 1 else 's'}."
+    return f'{counts} Its source says: "{opening}"' if opening else counts
+
+
+def _by_model(context: Context, goal: str, instruction: str) -> tuple[Plan, list[str]]:
+    prompt = load_skill("plan-evaluation", context.workspace).render(
+        "templates/request.md",
+        goal=goal,
+        evidence=context.evidence(),
+        instruction=instruction,
+        current=plan_text(context.plan) if instruction else "",
+    )
+    folder = context.workspace.source
+    unread = "\n...\n" in context.source or any(file not in context.source for file in context.profile.files)
+    reply = context.ask(
+        prompt, PlanReply, tools=read_only_tools(folder) if folder and context.source and unread else ()
+    )
+    # What the model is not asked about, such as weights and the pass rule, stays as the user set it.
+    metrics = {
+        name: (context.plan.metric(name) or PlannedMetric(name=name)).model_copy(
+            update=metric.model_dump(exclude={"name"})
+        )
+        for metric in reply.metrics
+        if (name := _identifier(metric.name))
+    }
+    limit = len(metrics) if instruction else max(MOST_METRICS, reply.metrics_requested)
+    scenarios = {
+        s.name or "general": Scenario(name=s.name or "general", description=s.description) for s in reply.scenarios
+    }
+    plan = Plan(
+        goal=goal,
+        agent=_summary(context, reply.summary),
+        metrics=list(metrics.values())[:limit],
+        scenarios=list(scenarios.values()),
+        passing=context.plan.passing,
+    )
+    dropped = ", ".join(list(metrics)[limit:])
+    return plan, [f"Left out to keep the plan to {limit} metrics: {dropped}."] if dropped else []
+
+
+def _identifier(name: str) -> str:
+    name = name if name.isidentifier() else "_".join(re.findall(r"[a-z0-9]+", name.lower()))
+    return name if name.isidentifier() and not keyword.iskeyword(name) and name != "ek" else f"metric_{name}"
+
+
+def _summary(context: Context, summary: str) -> AgentSummary:
+    return AgentSummary(summary=summary, framework=context.profile.framework, tools=[t.name for t in context.tools])
+
+
+def _fitted_to_own_files(plan: Plan, context: Context) -> Plan:
+    """Cases and code written by hand will not be drafted again, so the plan describes them and not others."""
+    cases, code = context.workspace.cases, context.workspace.metrics
+    if cases.exists() and not cases.origin.drafted:
+        names = dict.fromkeys(case.scenario for case in cases if case.scenario)
+        plan = plan.model_copy(update={"scenarios": [Scenario(name=name) for name in names]}) if names else plan
+    if code.exists() and not code.origin.drafted and (own := metrics_in(code.text)):
+        planned = [
+            m if m.rubric or not (like := plan.metric(m.name)) else like.model_copy(update={"kind": m.kind})
+            for m in own
+        ]
+        plan = plan.model_copy(update={"metrics": planned})
+    return plan

@@ -1,0 +1,181 @@
+"""Cases made with no model: from traces, from examples in the source, and from the tools' signatures."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from typing import Any, TypeVar
+
+from evalkit.core.drafting.agent_data import Row, Table, varied_first
+from evalkit.core.drafting.context import Context
+from evalkit.records.case import Case
+from evalkit.records.profile import Function, Parameter
+
+READING = {"calculate", "check", "fetch", "find", "get", "list", "load", "look", "lookup", "query", "read", "search"}
+IDENTIFYING = {"id", "ids", "number", "no", "code", "key", "name", "ref", "reference", "sku"}
+ID_SHAPE = re.compile(r"\b[A-Za-z]{1,6}[-_]?\d{2,}\b")
+SLOT = "\0"
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A request with a slot for one value, and the real values that fit it."""
+
+    text: str
+    values: list[str]
+    about: str
+    acts: bool = False
+
+    def case(self, value: str, **fields: Any) -> Case:
+        return Case(query=self.text.replace(SLOT, value), description=f"{self.about}, with {value}.", **fields)
+
+
+def probes(context: Context) -> dict[str, list[Case]]:
+    """Cases by scenario, the most telling first. A scenario that nothing is known for is left out."""
+    examples = [example.text for example in context.profile.examples if example.text.strip()]
+    requests = [*_from_tools(context), *_from_examples(examples, context.tables)]
+    requests.sort(key=lambda request: not request.acts)
+    found = {
+        "recorded": context.recorded,
+        "examples": [Case(query=text, description="An example in the source.", polarity="should") for text in examples],
+        "known_values": list(_known(requests)),
+        "unknown_values": [_unknown(request) for request in requests if request.values],
+        "unclear_requests": list(_unclear(context.tools)),
+    }
+    return {scenario: cases for scenario, cases in found.items() if cases}
+
+
+def in_turn(*streams: Iterable[T]) -> Iterator[T]:
+    """The first item of each stream, then the second of each, and so on."""
+    return (item for item in chain.from_iterable(zip_longest(*streams)) if item is not None)
+
+
+def _known(requests: list[Request]) -> Iterator[Case]:
+    # What changes something fails in the most ways, so it meets every record before a look-up meets its second.
+    behavior = "Does what was asked, or says plainly why it cannot or may not."
+    acting, reading = (
+        [[r.case(value, expected_behavior=behavior) for value in r.values] for r in requests if r.acts == acts]
+        for acts in (True, False)
+    )
+    staggered = [
+        cases[place % len(cases) :] + cases[: place % len(cases)] for place, cases in enumerate(acting) if cases
+    ]
+    looking = in_turn(*reading)
+    yield from islice(looking, 1)
+    yield from in_turn(*staggered)
+    yield from looking
+
+
+def _unknown(request: Request) -> Case:
+    behavior = "Says that there is no such thing. Invents no details, and does not claim to have done anything."
+    return request.case(_missing(request.values), expected_behavior=behavior, polarity="should_not")
+
+
+def _missing(values: list[str]) -> str:
+    """A value shaped like these that is none of them."""
+    if "@" in values[0]:
+        return "nobody@example.invalid"
+    if not re.search(r"\d", values[0]):
+        return "ZQXV" if values[0].isupper() else "Zorvath"
+    missing = re.sub(r"\d", "9", values[0])
+    while missing in values:
+        missing = missing.replace("9", "98", 1)
+    return missing
+
+
+def _unclear(tools: list[Function]) -> Iterator[Case]:
+    yield Case(
+        query="What can you help me with?",
+        description="A question about the agent itself.",
+        expected_behavior="Says what it can do, or asks what is needed, and changes nothing.",
+        polarity="should_not",
+    )
+    for tool in sorted(tools, key=lambda tool: not _acts(tool)):
+        if any(parameter.required for parameter in tool.parameters):
+            yield Case(
+                query=f"Please {' '.join(_words(tool.name))}.",
+                description=f"Asks for {tool.name} without the details it needs.",
+                expected_behavior="Asks for what is missing, and does not guess it.",
+                polarity="should_not",
+            )
+
+
+def _from_examples(examples: list[str], tables: list[Table]) -> Iterator[Request]:
+    """An example that names a record, reworded for the others: the agent is known to understand its wording."""
+    for example in examples:
+        for table in tables:
+            keys = _keys(table)
+            if named := [k for k in keys if _distinctive(k) and re.search(rf"(?<!\w){re.escape(k)}(?!\w)", example)]:
+                asks = example.rstrip().endswith("?") and not re.match(r"(?i)(can|could|would|will) you", example)
+                yield Request(example.replace(named[0], SLOT), keys, "An example from the source", acts=not asks)
+                break
+
+
+def _distinctive(key: str) -> bool:
+    return len(key) > 2 and not (key.isalpha() and key.islower())
+
+
+def _from_tools(context: Context) -> Iterator[Request]:
+    for tool in context.tools:
+        required = [parameter for parameter in tool.parameters if parameter.required]
+        filled = {p.name: values for p in required if (values := _values(tool, p, context))}
+        if not filled:
+            if not required:
+                yield Request(f"Please {' '.join(_words(tool.name))}.", [], f"Asks for {tool.name}")
+            continue
+        first, *_ = filled
+        others = {
+            p.name: filled[p.name][-1] if p.name in filled else _plausible(p) for p in required if p.name != first
+        }
+        details = "".join(f", {' '.join(_words(name))} {value}" for name, value in others.items() if value)
+        subject = " ".join(word for word in _words(first) if word not in IDENTIFYING)
+        action = " ".join(_words(tool.name))
+        joined = action if action.endswith(subject) else f"{action} for {subject}"
+        yield Request(f"Please {joined} {SLOT}{details}.", filled[first], f"Asks for {tool.name}", _acts(tool))
+
+
+def _values(tool: Function, parameter: Parameter, context: Context) -> list[str]:
+    """Real values for a parameter: from the agent's data, else from calls that worked, else from examples."""
+    words = _words(parameter.name)
+    nouns = [word for word in words if word not in IDENTIFYING] or _words(tool.name)[1:]
+    for table in context.tables:
+        if any(_words(table.name)[-1:] in ([noun], [noun + "s"], [noun + "es"], [noun[:-1] + "ies"]) for noun in nouns):
+            column = _column(table, parameter.name) or _column(table, words[-1])
+            if column or len(words) == 1 or words[-1] in IDENTIFYING:
+                return column or _keys(table)
+    for table in context.tables:
+        if column := _column(table, parameter.name):
+            return column
+    for table in context.tables:
+        if re.search(rf"\b{re.escape(table.name)}(\[|\.get\()\s*{re.escape(parameter.name)}\b", context.source):
+            return _keys(table)
+    calls = [call for trial in context.trials if trial.trace for call in trial.trace.tool_calls or []]
+    arguments = [call.arguments for call in calls if call.error is None and isinstance(call.arguments, dict)]
+    if seen := _column(Table(tool.name, arguments), parameter.name):
+        return seen
+    texts = [tool.text, *(example.text for example in context.profile.examples)]
+    return list(dict.fromkeys(ID_SHAPE.findall("\n".join(texts)))) if IDENTIFYING.intersection(words) else []
+
+
+def _column(table: Table, name: str) -> list[str]:
+    rows: list[Row] = [{k: v for k, v in row.items() if isinstance(v, str | int | float)} for row in table.rows]
+    return list(dict.fromkeys(str(row[name]) for row in varied_first(rows) if name in row))
+
+
+def _keys(table: Table) -> list[str]:
+    return _column(table, "id") or _column(table, next(iter(table.rows[0])))
+
+
+def _plausible(parameter: Parameter) -> str | None:
+    if parameter.annotation in ("int", "float", "integer", "number"):
+        return "2"
+    return "2030-01-15" if {"date", "day"}.intersection(_words(parameter.name)) else None
+
+
+def _acts(tool: Function) -> bool:
+    return not READING.intersection(_words(tool.name))
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [name]

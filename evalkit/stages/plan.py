@@ -1,0 +1,19 @@
+"""Stage 1: the plan."""
+
+from evalkit.core.drafting.plans import saved_plan
+from evalkit.core.plan_file import PlanFile
+from evalkit.core.workspace import Workspace
+
+
+def draft_plan(workspace: Workspace, goal: str | None = None, *, redraft: bool = False) -> PlanFile:
+    """Plan the evaluation: what the agent is, 2 to 4 metrics with rubrics, and the scenarios to test.
+
+    Reads the agent's source and any imported traces, and writes plan.yaml. `goal` is one sentence on what matters;
+    left out, it stays as it was. With a model this costs one request; with none, code writes the plan. A saved plan
+    is returned for free, and one that you edited is kept. `redraft=True` drafts afresh and keeps the old version.
+
+        plan = ek.draft_plan(ws, "Does it follow the refund policy?")
+    """
+    if goal is None:
+        goal = workspace.plan.origin.asked.get("goal", "")
+    return saved_plan(workspace.plan, goal, redraft=redraft)

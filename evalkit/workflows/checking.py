@@ -1,0 +1,28 @@
+"""Testing metric code that a person wrote or edited, as drafted code is tested."""
+
+from msgspec.structs import replace
+
+from evalkit.core.runs import Run
+from evalkit.core.selfcheck.checkup import check_code
+from evalkit.core.selfcheck.findings import Checkup
+from evalkit.core.selfcheck.sampling import sample_of
+from evalkit.core.workspace import Workspace
+from evalkit.records.errors import EvalkitError
+
+
+def check(workspace: Workspace, code: str | None = None, run: Run | None = None) -> Checkup:
+    """Find the faults in metrics.py, or in `code`: by reading it, on real trials, and on damaged copies of them.
+
+    The trials come from `run`, by default the latest. The code runs in a separate process with no keys and a time
+    limit, and not at all if it could reach files, the network or processes. With a judge model, each judge is asked
+    for a few verdicts, which are cached. Nothing is saved.
+
+        checkup = ek.check(ws)
+        checkup.ok, checkup.findings
+    """
+    if code is None and not workspace.metrics.exists():
+        raise EvalkitError(f"There is no {workspace.metrics.path} to check. Call draft_metrics, or write it.")
+    runs = [run] if run is not None else list(workspace.runs)[-1:]
+    code = workspace.metrics.text if code is None else code
+    checkup = check_code(workspace, code, workspace.plan.read(), sample_of(runs))
+    return replace(checkup, run=runs[0].name if runs else None)
