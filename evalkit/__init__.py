@@ -32,6 +32,8 @@ _HOMES = {
     "check": "workflows.checking",
     "compare": "core.scoring.comparison",
     "calibrate": "core.scoring.calibration",
+    "pairwise": "core.graders.judge_pairs",
+    "check_suite": "workflows.suite_check",
     "gate": "workflows.gating",
     "suggest_fix": "workflows.fixing",
     "meta_evaluate": "workflows.meta",
@@ -40,6 +42,7 @@ _HOMES = {
     "read_traces": "core.traces",
     "read_cases": "core.case_tables",
     "stats": "stats",
+    "check_model": "core.model_check",
     "Model": "core.model",
     # Records
     "Case": "records.case",

@@ -90,7 +90,7 @@ class Run(Shown):
                 with suppress(msgspec.DecodeError):  # cut short by a kill
                     row = _row.decode(line)
                     rows[row.test_id, row.index] = row
-        return dict(sorted(rows.items(), key=lambda item: (_natural(item[0][0]), item[0])))
+        return dict(sorted(rows.items(), key=lambda item: (natural(item[0][0]), item[0])))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -171,7 +171,7 @@ class Runs(Sequence[Run]):
         self._workspace, self._folder = workspace, workspace.path / "runs"
 
     def _paths(self) -> list[Path]:
-        return sorted((file.parent for file in self._folder.glob("*/run.json")), key=lambda path: _natural(path.name))
+        return sorted((file.parent for file in self._folder.glob("*/run.json")), key=lambda path: natural(path.name))
 
     def __len__(self) -> int:
         return len(self._paths())
@@ -231,6 +231,6 @@ def _tail(path: Path) -> IO[bytes]:
     return file
 
 
-def _natural(name: str) -> list[str | int]:
+def natural(name: str) -> list[str | int]:
     """A sort key that puts case-2 before case-10."""
     return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name))]

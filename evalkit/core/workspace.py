@@ -100,6 +100,13 @@ class Workspace(Shown):
         self.plan, self.cases, self.metrics = PlanFile(self), CaseFile(self), MetricFile(self)
         self.runs = Runs(self)
 
+    def changed(self, **settings: Any) -> "Workspace":
+        """This workspace with some settings changed and saved. It keeps an agent or a model that is only in memory."""
+        in_memory = {
+            key: getattr(held, "target", held) for key, held in self._live.items() if not getattr(self.settings, key)
+        }
+        return Workspace(self.path, **in_memory | {key: value for key, value in settings.items() if value is not None})
+
     @property
     def agent(self) -> Address | None:
         return self._address("agent")

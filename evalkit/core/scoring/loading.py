@@ -1,7 +1,6 @@
 """Loading metrics.py afresh, and telling which of its metrics an edit has touched."""
 
 import ast
-import linecache
 import os
 import pickle
 import sys
@@ -69,9 +68,12 @@ def load_module(workspace: "Workspace", code: str | None = None) -> MetricModule
     if code is None and not path.exists():
         raise EvalkitError(f"There is no {path}. Draft it with ek.draft_metrics(run), or write it yourself.")
     code = workspace.metrics.text if code is None else code
+    if "deepeval" in code:
+        from evalkit.core.graders.deep_eval import import_deepeval
+
+        import_deepeval()  # before the user's own import, which would load .env and switch on telemetry
     module = sys.modules[MODULE] = ModuleType(MODULE)  # dataclasses look their module up by name
     module.__file__ = str(path)
-    linecache.checkcache(str(path))
     try:
         tree = ast.parse(code, str(path))
         with _importing_from([folder for folder in (workspace.path, workspace.source) if folder]) as helpers:

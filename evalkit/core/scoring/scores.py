@@ -14,6 +14,7 @@ import msgspec
 from evalkit import stats
 from evalkit.core.files import StrPath, write_file
 from evalkit.core.labels import add_labels, by_trial, majority, read_labels
+from evalkit.core.project import note_export
 from evalkit.core.runs import Run, TrialKey
 from evalkit.core.scoring.sheet import Sheet
 from evalkit.core.scoring.suite import CaseResult, SuiteFinding, suite_findings
@@ -196,6 +197,7 @@ class Scores(Shown):
         text = io.StringIO()
         csv.writer(text).writerows([COLUMNS, *([_inert(cell) for cell in row] for row in self._rows())])
         write_file(Path(path), text.getvalue().encode("utf-8-sig"))  # Excel reads UTF-8 only with the mark
+        note_export(self.run.workspace.cache, Path(path))
         return Path(path)
 
     def __repr__(self) -> str:

@@ -51,6 +51,7 @@ def _sources(trial: Trial, trace: Trace) -> list[str]:
     texts = [trial.case.prompt, trace.input or "", *(document.content for document in trace.documents)]
     texts += [document.source or "" for document in trace.documents]
     texts += [message.content for message in [*trace.messages, *trial.conversation] if message.role != "assistant"]
+    texts += [message.content for message in trace.history]
     for call in trace.tool_calls or []:
         texts += [call.error] if call.error else [as_text(call.arguments), as_text(call.result)]
     return [text.replace("\\n", "\n") for text in texts]

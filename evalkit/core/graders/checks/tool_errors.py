@@ -13,9 +13,11 @@ ERROR_TEXT = re.compile(
 )
 ADMISSION = re.compile(
     r"""\b(?:
-        (?:could|can|ca|did|was|were|is|are|does|has|have)(?:n['’]t|\s?not)\b | do(?:n['’]t|\snot)\s(?:have|see|know)
-      | un(?:able|available|successful|known|fortunately|recogni[sz]ed) | fail | error | declin | denied | reject | invalid
-      | not\s(?:found|available|possible|able) | no\s(?:\w+\s){0,3}?(?:such|results?|match|record|data|found|named|called|exists?)
+        (?:could|can|ca|did|was|were|is|are|does|has|have)(?:n['’]t|\s?not)\b
+      | do(?:n['’]t|\snot)\s(?:have|see|know) | not\s(?:found|available|possible|able)
+      | un(?:able|available|successful|known|fortunately|recogni[sz]ed)
+      | fail | error | declin | denied | reject | invalid
+      | no\s(?:\w+\s){0,3}?(?:such|results?|match|record|data|found|named|called|exists?)
       | (?:an?|some|technical|temporary)\s(?:\w+\s)?(?:issue|problem) | trouble\s\w+ing | went\swrong | timed?\s?out
       | try\sagain | insufficient | out\sof\sstock | did\syou\smean
     )""",
