@@ -1,0 +1,185 @@
+"""Following one attempt at a trial through the events that its process sends, and keeping its time."""
+
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from evalkit.inside.channel import GRACE, SPAN
+from evalkit.records.trace import Message
+
+LOAD_TIMEOUT = 300.0  # importing is not the agent's work, and a framework can take long over it
+MAX_BYTES = 256 * 2**20
+AGENT_STAGES = ("load", "turn", "answered", "user")
+
+User = Callable[[list[Message]], str | None]
+
+
+class Task(Struct, kw_only=True):
+    """What a trial's process is told of its case. `case` is whole, and is there only for an environment."""
+
+    queries: list[str | None]
+    inputs: dict[str, Any]
+    simulated: bool = False
+    case: dict[str, Any] | None = None
+    root: str | None = None
+    trace_id: str | None = None
+    variables: dict[str, str] = {}
+
+
+class Fault(Struct, kw_only=True):
+    """`kind` is crash, timeout, provider, rejected, unusable or mismatch, and `stage` is when it happened."""
+
+    kind: str
+    text: str
+    stage: str = ""
+    retry_after: float | None = None
+
+
+class Attempt(Struct, kw_only=True):
+    """All that was seen of one attempt. `spans` are OTLP export requests."""
+
+    output: Any = None
+    text: str = ""
+    outcome: Any = None
+    conversation: list[Message] = []
+    spans: list[bytes] = []
+    faults: list[Fault] = []
+    files: dict[str, str | None] = {}
+    log: str = ""
+    seconds: float = 0.0
+    notes: list[str] = []
+
+
+class Host(Protocol):
+    """Somewhere to run attempts, from many threads at once. `close` ends those that are running."""
+
+    def run(self, task: Task, user: User) -> Attempt: ...
+    def close(self) -> None: ...
+
+
+class Follower:
+    """Reads events until the process has ended, and ends it when a stage takes too long.
+
+    The agent has `timeout` seconds for all its turns together, and the environment as long again at either end.
+    `learn` hears of the libraries that it imported. `rename` turns the path of its copy into the user's own.
+    """
+
+    def __init__(
+        self,
+        connection: socket.socket,
+        timeout: float,
+        user: User,
+        learn: Callable[[list[str], dict[str, str]], None] = lambda modules, variables: None,
+        rename: tuple[bytes, bytes] | None = None,
+    ) -> None:
+        self._connection, self._timeout, self._rename = connection, timeout, rename
+        self._user, self._learn = user, learn
+        self.attempt = Attempt()
+        self.connected = True
+        self._stage, self._pid, self._received = "", 0, 0
+        self._began = time.monotonic()
+        self._deadline = self._began + LOAD_TIMEOUT
+        self._signals = [signal.SIGTERM, signal.SIGKILL]
+
+    def follow(self) -> Attempt:
+        pending = bytearray()
+        while self.connected and self._stage != "ended":
+            if (left := self._deadline - time.monotonic()) <= 0:
+                self._give_up("timeout", f"Timed out after {self._allowed():g} s.")
+                continue
+            self._connection.settimeout(left)
+            with suppress(TimeoutError):
+                chunk = self._receive()
+                whole, newline, rest = chunk.rpartition(b"\n")
+                if newline:
+                    self._read(bytes(pending) + whole)
+                    pending.clear()
+                if self._received <= MAX_BYTES or len(rest) < 1000:
+                    pending += rest
+        if not self.connected:
+            self._end("lost its parent process")
+        return self.attempt
+
+    def _receive(self) -> bytes:
+        try:
+            chunk = self._connection.recv(65536)
+        except ConnectionError:
+            chunk = b""
+        self.connected = bool(chunk)
+        self._received += len(chunk)
+        if self._received - len(chunk) <= MAX_BYTES < self._received:
+            self._give_up("crash", f"The trial's output and spans passed the limit of {MAX_BYTES >> 20} MB.")
+        return chunk
+
+    def _read(self, lines: bytes) -> None:
+        for line in (lines.replace(*self._rename) if self._rename else lines).split(b"\n"):
+            if line.startswith(SPAN):
+                self.attempt.spans.append(line[1:])
+            elif line:
+                with suppress(msgspec.DecodeError):  # cut short by a kill
+                    self._handle(msgspec.json.decode(line))
+
+    def _handle(self, event: dict[str, Any]) -> None:
+        attempt = self.attempt
+        self._pid = event.get("pid", self._pid)
+        if "modules" in event:
+            self._learn(event["modules"], event.get("variables", {}))
+        if "fault" in event:
+            attempt.faults.append(Fault(**event["fault"], stage=self._stage))
+        if "outcome" in event:
+            attempt.outcome = event["outcome"]
+        attempt.notes += event.get("notes", [])
+        if (stage := event.get("stage")) == "ended":
+            self._end(_ending(event["status"]))
+        elif stage:
+            self._enter(stage)
+        if stage == "turn":
+            attempt.conversation.append(Message(role="user", content=event["query"] or ""))
+        elif stage == "answered":
+            attempt.output, attempt.text = event["output"], event["text"]
+            attempt.conversation.append(Message(role="assistant", content=attempt.text))
+        elif stage == "user":
+            reply = msgspec.json.encode(self._user(attempt.conversation))
+            self._enter(stage)  # the user's time is not the agent's
+            with suppress(OSError):
+                self._connection.sendall(reply + b"\n")
+
+    def _enter(self, stage: str) -> None:
+        now = time.monotonic()
+        if self._stage == "turn":
+            self.attempt.seconds += now - self._began
+        self._stage, self._began = stage, now
+        if len(self._signals) == 2 or stage == "teardown":
+            self._deadline = now + self._allowed() - (self.attempt.seconds if stage == "turn" else 0)
+
+    def _allowed(self) -> float:
+        if self._stage in ("turn", "setup", "teardown"):
+            return self._timeout
+        return 3 * GRACE if self._stage in ("answered", "user", "done") else max(self._timeout, LOAD_TIMEOUT)
+
+    def _give_up(self, kind: str, text: str) -> None:
+        """Ask the process to end, then kill it, and at last stop waiting for it."""
+        if len(self._signals) == 2 and self._stage not in ("answered", "done"):
+            self.attempt.faults.append(Fault(kind=kind, text=text, stage=self._stage))
+        if self._signals and self._pid not in (0, os.getpid()):
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, self._signals.pop(0))
+            self._deadline = time.monotonic() + (GRACE if self._signals else 3 * GRACE)
+        else:
+            self.connected = False
+
+    def _end(self, how: str) -> None:
+        if self._stage != "done" and not any(fault.stage == self._stage for fault in self.attempt.faults):
+            self.attempt.faults.append(Fault(kind="crash", text=f"The trial's process {how}.", stage=self._stage))
+        self._enter("ended")
+
+
+def _ending(status: int) -> str:
+    return f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"

@@ -1,0 +1,175 @@
+"""Clean copies of the agent's project: one for the run, which nothing runs in, and one for each slot.
+
+Copying a project for every trial would cost more than many trials do. A slot keeps its copy, and after each trial
+puts back only what `stat` shows to have changed.
+"""
+
+import filecmp
+import hashlib
+import os
+import shutil
+import stat
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from evalkit.core.project import project_entries
+from evalkit.records.errors import EvalkitError
+
+LARGE = 8 * 2**20
+MAX_FILES = 100_000
+MAX_TEXT = 2**20
+
+Stamp = tuple[int, ...]
+
+
+def contents(folder: Path, within: tuple[Path, ...] = ()) -> Iterator[tuple[str, Path]]:
+    """What a copy of `folder` holds, by name. A link that leads out of it is followed, lest a trial write through."""
+    real = folder.resolve()
+    for count, path in enumerate(project_entries(folder)):
+        if count > MAX_FILES:
+            raise EvalkitError(f"{folder} holds over {MAX_FILES:,} files. Name the agent's own folder with source=.")
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() or path.is_dir():  # not a broken link, a pipe or a socket
+            yield name, path
+        if path.is_symlink() and path.is_dir() and not (target := path.resolve()).is_relative_to(real):
+            if not any(seen.is_relative_to(target) for seen in (*within, real)):
+                yield from ((f"{name}/{inner}", file) for inner, file in contents(path, (*within, real)))
+
+
+class Snapshot:
+    """The project as it was when the run began. Slots share its large files until a trial changes one."""
+
+    def __init__(self, folder: Path, path: Path) -> None:
+        self.folder, self.path = folder, path
+        self.shared: dict[str, Stamp] = {}
+        self._lock = threading.Lock()
+        self._spoilt = False
+        path.mkdir(parents=True)
+        for name, original in contents(folder):
+            copy = path / name
+            if original.is_symlink() and (target := original.resolve()).is_relative_to(folder.resolve()):
+                copy.symlink_to(os.path.relpath(path / target.relative_to(folder.resolve()), copy.parent))
+            elif original.is_dir():
+                copy.mkdir()
+            elif os.access(original, os.R_OK):
+                shutil.copy2(original, copy)
+                if copy.stat().st_size >= LARGE:
+                    self.shared[name] = _stamp(copy.stat())
+
+    def spoilt(self) -> bool:
+        """Whether a trial has ever written to a shared file. If so, it is made whole, and none is shared again."""
+        with self._lock:
+            if changed := [name for name, stamp in self.shared.items() if _stamp((self.path / name).stat()) != stamp]:
+                for name in changed:
+                    (self.path / name).unlink()
+                    shutil.copy2(self.folder / name, self.path / name)
+                self.shared, self._spoilt = {}, True
+            return self._spoilt
+
+    def put(self, name: str, root: Path) -> bool:
+        """Put one file, link or empty folder into a slot's copy, and say whether it is shared."""
+        original, copy = self.path / name, root / name
+        with self._lock:
+            if name in self.shared:
+                with suppress(OSError):  # a file system without hard links
+                    copy.hardlink_to(original)
+                    return True
+        if original.is_dir() and not original.is_symlink():
+            copy.mkdir()
+        else:
+            shutil.copy2(original, copy, follow_symlinks=False)
+        return False
+
+
+class Copy:
+    """A slot's own copy of the project. It has the project's name, so that it can be imported as a package."""
+
+    def __init__(self, snapshot: Snapshot, root: Path) -> None:
+        self._snapshot, self.root = snapshot, root
+        self._shares = False
+        self._clean = self._restore(list(_scan(snapshot.path)))
+
+    def spoilt(self) -> bool:
+        """Whether this copy shares a file that some trial has changed, so that what ran here cannot be trusted."""
+        return self._shares and self._snapshot.spoilt()
+
+    def changes(self, *, undo: bool) -> dict[str, str | None]:
+        """The files changed since the last call, each with its new text, or None if it is gone."""
+        before, now = self._clean, _scan(self.root)
+        if now == before:
+            return {}
+        differing = sorted(name for name in before.keys() | now.keys() if before.get(name) != now.get(name))
+        files = {name: _text(self.root / name) for name in differing if self._is_file_change(name, now)}
+        if undo:
+            for name in differing:
+                _remove(self.root / name)
+            left = _scan(self.root)
+            now = self._restore([name for name in before if name not in left])
+        self._clean = now
+        return files
+
+    def _is_file_change(self, name: str, now: dict[str, Stamp]) -> bool:
+        if name not in now or stat.S_ISDIR(now[name][0]):
+            return name in self._clean and not stat.S_ISDIR(self._clean[name][0])
+        with suppress(OSError):
+            return not filecmp.cmp(self._snapshot.path / name, self.root / name, shallow=False)
+        return True
+
+    def _restore(self, names: list[str]) -> dict[str, Stamp]:
+        self.root.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            self._shares |= self._snapshot.put(name, self.root)
+        return _scan(self.root)
+
+
+def _scan(root: Path) -> dict[str, Stamp]:
+    """Everything under `root`, each folder before what it holds. Python checks its own compiled files."""
+    found: dict[str, Stamp] = {}
+    folders = [""]
+    for folder in folders:
+        with suppress(OSError), os.scandir(f"{root}/{folder}") as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(f"{folder}{entry.name}/")
+                if not (entry.name == "__pycache__" or (folder.endswith("__pycache__/") and entry.name[-4:] == ".pyc")):
+                    status = entry.stat(follow_symlinks=False)
+                    # A write that puts the modification time back still moves ctime. So does a new link to a file.
+                    moved = status.st_ctime_ns if stat.S_ISREG(status.st_mode) and status.st_size < LARGE else 0
+                    found[folder + entry.name] = (*_stamp(status), moved)
+    return found
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    if stat.S_ISDIR(status.st_mode):
+        return (status.st_mode,)
+    return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _text(file: Path) -> str | None:
+    if file.is_symlink():
+        return f"[a link to {file.readlink()}]"
+    if not file.is_file():
+        return None
+    try:
+        size = file.stat().st_size
+        with file.open("rb") as content:
+            if size <= MAX_TEXT and b"\0" not in (data := content.read()):
+                with suppress(UnicodeDecodeError):
+                    return data.decode()
+            content.seek(0)
+            return f"[{size:,} bytes, not kept; sha256 {hashlib.file_digest(content, 'sha256').hexdigest()[:16]}]"
+    except OSError as error:
+        return f"[unreadable: {error.strerror}]"
+
+
+def _remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.unlink()
+        return
+    path.chmod(0o700)
+    for inner in path.iterdir():
+        _remove(inner)
+    path.rmdir()

@@ -1,0 +1,38 @@
+"""Running attempts on a thread of this very process: the last resort, for an agent that cannot leave it."""
+
+import socket
+import threading
+from contextlib import suppress
+
+import msgspec
+
+from evalkit.core.runner.attempt import Attempt, Follower, Task, User
+from evalkit.core.runner.job import Job
+from evalkit.inside import capture
+from evalkit.inside.channel import Channel
+from evalkit.inside.loading import Project
+from evalkit.inside.trial import Play
+
+
+class Kernel:
+    def __init__(self, job: Job) -> None:
+        entries = {role: getattr(job, role) for role in ("agent", "environment")}
+        self._job = msgspec.structs.asdict(job) | {k: v and msgspec.structs.asdict(v) for k, v in entries.items()}
+        self._project = Project(self._job, None)
+        self._one_at_a_time = threading.Lock()  # a process records one trial's spans at a time
+        capture.install(job.capture)
+
+    def run(self, task: Task, user: User) -> Attempt:
+        near, far = socket.socketpair()
+        with self._one_at_a_time, near:
+            threading.Thread(target=self._play, args=(task, far), daemon=True).start()
+            return Follower(near, self._job["timeout"], user).follow()
+
+    def _play(self, task: Task, connection: socket.socket) -> None:
+        channel = Channel(connection)
+        with connection, suppress(OSError):  # it timed out, and nobody is listening any more
+            Play(self._job, msgspec.to_builtins(task), self._project, channel).run(own_process=False)
+            channel.tell(stage="ended", status=0)
+
+    def close(self) -> None:
+        capture.uninstall()

@@ -1,0 +1,105 @@
+"""Getting an agent that exists only in this process's memory into a clean one.
+
+Forking a kernel is not a way: its clients' open connections would be shared, and trials would get each other's
+answers. The agent is pickled if it can be, or else rebuilt from its cells, and failing both it runs where it is.
+"""
+
+import base64
+import io
+import os
+import re
+import sys
+import threading
+from functools import partial
+from pathlib import Path
+from types import CodeType
+from typing import TYPE_CHECKING, Any
+
+import cloudpickle
+
+from evalkit.core.analysis.sources import join_cells
+from evalkit.core.files import digest
+from evalkit.core.runner.replay import needed_code
+
+if TYPE_CHECKING:
+    from evalkit.core.runner.job import Entry, Job
+
+CLIENT_OPTIONS = ("api_key", "auth_token", "organization", "project", "base_url", "timeout", "max_retries")
+IN_KERNEL = (
+    "Trials were not isolated: the agent could not be moved out of this process ({}), so they share its memory and "
+    "its folder, and a time-out cannot kill one. Put the agent in a file to isolate it."
+)
+_LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
+
+
+def pack(job: "Job") -> None:
+    """Turn the job's live entries into ones that another process can load, if there is a way."""
+    entries = [entry for entry in job.entries if entry.kind == "live"]
+    objects = [entry.target for entry in entries]
+    try:
+        pickled, identity = _dumps(_Pickler, objects), digest(_dumps(_Describer, objects))
+    except Exception as error:  # whatever an object's own __reduce__ may raise
+        if not (job.isolate and _replay(job, entries)):
+            job.notes.append(IN_KERNEL.format(error))
+            entries[0].code = os.urandom(8).hex()  # nothing shows whether it has changed, so it always has
+        return
+    job.pickled = base64.b64encode(pickled).decode()
+    for place, entry in enumerate(entries):
+        entry.kind, entry.target, entry.code = "pickle", place, identity
+
+
+def _dumps(pickler: Any, value: Any) -> bytes:
+    pickler(buffer := io.BytesIO()).dump(value)
+    return buffer.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Gives each trial new locks, and a new model client made with the live one's settings."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) in _LOCKS:
+            return _LOCKS[type(value)], ()
+        if re.fullmatch(r"(anthropic|openai)(\._client)?", type(value).__module__) and hasattr(value, "api_key"):
+            return self._client(value)
+        return super().reducer_override(value)
+
+    def _client(self, client: Any) -> Any:
+        if not type(client._client).__name__.endswith("HttpxClientWrapper"):
+            raise TypeError("its model client has an HTTP client of its own")
+        options = {name: value for name in CLIENT_OPTIONS if (value := getattr(client, name, None)) is not None}
+        options |= {"base_url": str(client.base_url), "default_headers": client._custom_headers}
+        # A key that came from the environment is found there again, which is how a cluster's workers use their own.
+        usual = f"{type(client).__module__.partition('.')[0]}_api_key".upper()
+        if options.get("api_key") == os.environ.get(usual):
+            options.pop("api_key", None)
+        return partial(type(client), **options), ()
+
+
+class _Describer(_Pickler):
+    """A pickle for comparing and never for loading. It leaves out what differs from one kernel to the next."""
+
+    def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            return [value.co_code, list(value.co_consts), list(value.co_names), list(value.co_varnames)]
+        if isinstance(value, set | frozenset):
+            return sorted(digest(_dumps(_Describer, item)) for item in value)
+        if isinstance(value, str) and value in cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID:
+            return 0
+        return None
+
+
+def _replay(job: "Job", entries: "list[Entry]") -> bool:
+    namespace = vars(sys.modules["__main__"])
+    names = [next((n for n, v in namespace.items() if v is e.target and n[0] != "_"), "") for e in entries]
+    if not all(names) or "_ih" not in namespace:
+        return False
+    cells = reversed(dict.fromkeys(reversed(namespace["_ih"])))  # a cell that was run again counts where it last was
+    code = needed_code(join_cells(cells), set(names))
+    if not code or re.search(r"get_ipython|getpass|input\(|evalkit|^\S.*\bawait ", code, re.MULTILINE):
+        return False
+    for entry, name in zip(entries, names, strict=True):
+        entry.kind, entry.target = "code", str(Path(job.source or Path.cwd(), "<notebook>"))
+        entry.module, entry.name, entry.code = "__notebook__", name, code
+    shown = re.sub(r"\n\s*\n", "\n", code).strip()
+    job.notes.append(f"The agent cannot be copied, so each trial rebuilt it by running these statements:\n{shown}")
+    return True

@@ -1,0 +1,60 @@
+"""The other side of a conversation, played by a model from the case's brief."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from evalkit.core.model import ModelError
+from evalkit.core.skills import load_skill
+from evalkit.records.case import Case
+from evalkit.records.trace import Message
+from evalkit.records.trial import EndedBy
+
+if TYPE_CHECKING:
+    from evalkit.core.workspace import Workspace
+
+
+class UserTurn(BaseModel):
+    message: str
+    done: bool
+
+
+class SimulatedUser:
+    """Call it with the conversation so far for the next message, or None at the end. `ended_by` then says why."""
+
+    def __init__(self, workspace: "Workspace", case: Case, index: int, max_turns: int) -> None:
+        self._workspace, self._case, self._index, self._max_turns = workspace, case, index, max_turns
+        self.ended_by: EndedBy = "user_done"
+        self.error: str | None = None
+        self._done_after: list[Message] | None = None
+
+    def __call__(self, conversation: list[Message]) -> str | None:
+        self.ended_by, self.error = "user_done", None
+        if self._done_after is not None and conversation[:-1] == self._done_after:
+            return None
+        try:
+            turn = self._ask(conversation)
+        except ModelError as error:
+            self.ended_by, self.error = "error", f"The simulated user failed: {error}"
+            return None
+        if turn.done and not turn.message.strip():
+            return None
+        if len(conversation) >= 2 * self._max_turns:
+            self.ended_by = "max_turns"
+            return None
+        if turn.done:  # a last "yes, go ahead" still reaches the agent, which takes its turn
+            self._done_after = [*conversation, Message(role="user", content=turn.message)]
+        return turn.message
+
+    def _ask(self, conversation: list[Message]) -> UserTurn:
+        def check(turn: UserTurn) -> None:
+            if not turn.message.strip() and not (turn.done and conversation):
+                raise ValueError("Write a message: only the end of a conversation that has begun may be empty.")
+
+        model, skill = self._workspace.model, load_skill("simulate-user", self._workspace)
+        assert model
+        # The index keeps a case's repeats from sharing one cached conversation.
+        prompt = skill.render(
+            "templates/turn.md", brief=self._case.user, conversation=conversation, take=self._index + 1
+        )
+        return model.ask(prompt, UserTurn, skill.body, check=check)

@@ -1,0 +1,193 @@
+"""The processes that start trials and clear up after them. The agent's interpreter runs this file as a script.
+
+    supervisor   one for a run; kills everything below it when evalkit goes away, even by kill -9
+      keeper     one for each trial at a time; adopts whatever that trial starts, and kills it afterwards
+        trial    the only one that ever runs the agent's code
+
+Each keeper has a socket to evalkit, which its trials inherit. evalkit sends a control byte, then lines of JSON.
+"""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import importlib.util
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+if __name__ == "__main__":
+    # This interpreter may lack evalkit, and must not see the packages that are installed beside it.
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != Path(__file__).resolve().parent]
+    _spec: Any = importlib.util.spec_from_file_location("evalkit", Path(__file__).parent.parent / "__init__.py")
+    sys.modules["evalkit"] = importlib.util.module_from_spec(_spec)
+    _spec.loader.exec_module(sys.modules["evalkit"])
+
+from evalkit.inside import capture
+from evalkit.inside.channel import GRACE, PRELOAD, START, Channel
+from evalkit.inside.trial import serve
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def supervise(control: socket.socket, job: dict[str, Any]) -> None:
+    """Start a keeper for each socket and log file that arrives, until evalkit closes `control` or dies."""
+    parent = os.getppid()
+    _adopt_orphans()
+    try:
+        if job["fork"]:
+            capture.install(job["capture"])
+        control.settimeout(1)
+        while os.getppid() == parent:
+            with suppress(TimeoutError):
+                message, descriptors, _, _ = socket.recv_fds(control, 1, 2)
+                if not message:
+                    break
+                _preload(job)
+                _fork(lambda: _keep(job, control, *descriptors))  # noqa: B023
+                for descriptor in descriptors:
+                    os.close(descriptor)
+    finally:
+        _end_descendants()
+        shutil.rmtree(job["scratch"], ignore_errors=True)
+
+
+def _keep(job: dict[str, Any], control: socket.socket, connection: int, log: int) -> None:
+    """Run one trial at a time, each in a new process, and report how that process ended."""
+    control.close()
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    os.set_inheritable(connection, False)
+    _adopt_orphans()
+    channel = Channel(socket.socket(fileno=connection))
+    while order := channel.order():
+        if order == PRELOAD:
+            _preload(job)
+        elif order == START:
+            if job["fork"]:
+                pid = _fork(lambda: serve(job, channel))
+                status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+            else:
+                pid, status = _spawn(job, connection)
+            _end_descendants()
+            with suppress(OSError):  # where orphans cannot be adopted, most are still in the trial's group
+                os.killpg(pid, signal.SIGKILL)
+            channel.tell(stage="ended", status=status)
+
+
+def _fork(work: Callable[[], None]) -> int:
+    if pid := os.fork():
+        return pid
+    try:
+        work()
+        os._exit(0)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)
+
+
+def _spawn(job: dict[str, Any], connection: int) -> tuple[int, int]:
+    command = [sys.executable, "-u", __file__, "trial", str(connection)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[connection]) as process:
+        process.communicate(json.dumps(job).encode())
+    return process.pid, process.returncode
+
+
+def _preload(job: dict[str, Any]) -> None:
+    """Import the libraries that trials have been seen to import, so that later trials start with them."""
+    if not job["fork"]:
+        return
+    with suppress(FileNotFoundError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        learnt, before = json.loads(Path(job["scratch"], "preload.json").read_bytes()), dict(os.environ)
+        os.environ.update(learnt["variables"])  # what the agent sets, as libraries read it when they are imported
+        for name in learnt["modules"]:
+            with suppress(Exception, SystemExit):
+                importlib.import_module(name)
+        for name in learnt["variables"]:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+    # A library that started a thread would find it dead after a fork.
+    job["fork"] = threading.active_count() == 1
+    atexit._clear()  # a trial runs its own exit handlers, and not those of what it shares
+    gc.freeze()
+
+
+def _adopt_orphans() -> None:
+    """Make this process the parent of any descendant whose own parent dies, so that none can slip away."""
+    if sys.platform == "linux":
+        with suppress(ImportError):
+            import ctypes
+
+            ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _end_descendants() -> None:
+    """Ask all processes below this one to end, and kill those that have not within the grace period."""
+    deadline = time.monotonic() + GRACE
+    asked: set[int] = set()
+    while _has_children():
+        late = time.monotonic() > deadline
+        for pid in _descendants():
+            if late or pid not in asked:
+                asked.add(pid)
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGKILL if late else signal.SIGTERM)
+        if time.monotonic() > deadline + GRACE:  # one that cannot be killed must not hold up the run
+            return
+        time.sleep(0.02)
+
+
+def _has_children() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _descendants() -> list[int]:
+    children: dict[int, list[int]] = {}
+    for pid, parent in _parents():
+        children.setdefault(parent, []).append(pid)
+    found = [os.getpid()]
+    for pid in found:
+        found += children.pop(pid, [])
+    return found[1:]
+
+
+def _parents() -> list[tuple[int, int]]:
+    if sys.platform != "linux":
+        rows = subprocess.run(["ps", "-Ao", "pid=,ppid="], capture_output=True, check=False).stdout.splitlines()
+        return [(int(pid), int(parent)) for pid, parent in map(bytes.split, rows)]
+    pairs = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError, IndexError):  # it has just ended
+            pairs.append((int(process.name), int((process / "stat").read_bytes().rpartition(b")")[2].split()[1])))
+    return pairs
+
+
+if __name__ == "__main__":
+    # The job comes on standard input, which is then at its end for every trial.
+    _role, _socket, _job = sys.argv.pop(1), socket.socket(fileno=int(sys.argv.pop(1))), json.load(sys.stdin.buffer)
+    _socket.set_inheritable(False)
+    if _role == "supervisor":
+        supervise(_socket, _job)
+    else:
+        capture.install(_job["capture"])
+        serve(_job, Channel(_socket))
+    os._exit(0)
