@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # Words in the names of tools and libraries that mark a kind of agent.
 MARKS = {
     "coding": r"pytest|run.?tests?|patch|(edit|write).?file|bash|shell|(run|exec|execute).?(code|python)|python.?repl",
-    "research": r"web.?search|search.?web|tavily|serp|duckduckgo|ddgs|arxiv|wikipedia|scrape|firecrawl|fetch.?(url|page)",
+    "research": r"web.?search|search.?web|tavily|serp|duckduckgo|arxiv|wikipedia|scrape|firecrawl|fetch.?(url|page)",
     "retrieval": r"retriev|vector|knowledge|search.?(docs|documents|kb)|chroma|faiss|pinecone|qdrant|lancedb",
     "computer-use": r"click|screenshot|navigate|browser|playwright|selenium|pyautogui",
     "conversational": r"ticket|refund|order|booking|reserv|customer|account|appointment|transfer.?to.?human",

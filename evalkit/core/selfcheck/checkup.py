@@ -12,6 +12,7 @@ from evalkit.core.selfcheck.safety import unsafe_in
 from evalkit.core.selfcheck.tryout import Attempt, Tryout, attempt, try_apart
 from evalkit.core.transcript import shortened, transcript_of
 from evalkit.core.workspace import Workspace
+from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import Plan, PlannedMetric
 from evalkit.records.score import Score
 from evalkit.records.trial import Trial
