@@ -7,7 +7,7 @@ well-known key, or it is in a field with a secret's name.
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import msgspec
@@ -23,8 +23,7 @@ SECRET_NAME = re.compile(
 _PLACEHOLDERS = {"password", "changeme", "postgres", "required", "disabled", "anything", "placeholder", "undefined"}
 
 _SHAPES = (
-    r"sk-(?:ant|proj|svcacct|or|lf)-[A-Za-z0-9_-]{8,}",
-    r"sk-[A-Za-z0-9_-]{16,}",
+    r"sk-(?:(?:ant|proj|svcacct|or|lf)-[A-Za-z0-9_-]{8,}|[A-Za-z0-9_-]{16,})",
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
     r"(?:AKIA|ASIA)[0-9A-Z]{16}",
     r"(?:gh[pousr]|github_pat|hf|gsk|lsv2|npm)_[A-Za-z0-9_]{30,}",
@@ -33,10 +32,11 @@ _SHAPES = (
     r"eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]*",
 )
 # A key starts a word, or follows an escape such as \n or %3D. "risk-assessment-framework" holds none.
-KEY_SHAPES = re.compile(rf"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%[0-9A-F]{{2}}))(?:{'|'.join(_SHAPES)})")
-_PRIVATE_KEY = re.compile(r"(?<=PRIVATE KEY-----)(?:[A-Za-z0-9+/=\s]|\\+[nr]){40,}")
-_AFTER_SCHEME = re.compile(r"(Bearer |Basic (?=[A-Za-z0-9+/]+=))([A-Za-z0-9._~+/-]{12,}=*)")
-_IN_ADDRESS = re.compile(r"(://[^\s:/@\"'\\]{0,64}:)[^\s/@\"'\\{$]{1,256}(?=@)")
+_WORD_START = r"^|[^A-Za-z0-9_-]|\\[nrt]|%3D|%20"
+_SHAPED = rf"(?P<before>{_WORD_START})(?P<secret>{'|'.join(_SHAPES)})"
+_PRIVATE_KEY = r"(?P<before>PRIVATE KEY-----)(?P<secret>(?:[A-Za-z0-9+/= \r\n]|\\+[nr]){40,})"
+_AFTER_SCHEME = r"(?P<before>Bearer |uthorization[\\\x22': ]+Basic )(?P<secret>[A-Za-z0-9._~+/-]{12,}=*)"
+_IN_ADDRESS = r"(?P<before>://[^ \n:/@\x22'\\]*:)(?P<secret>[^ \n/@\x22'\\{$\[]+)(?P<after>@)"
 
 # Any value of the first kind of field is secret. The second kind has everyday senses, so its value must look random.
 _SURE = r"api[_-]?key|(?:secret|access|private|subscription)[_-]?key|(?:client|api|app)[_-]?secret|pass(?:word|wd)"
@@ -52,14 +52,30 @@ _FIELD = re.compile(
         | [\w+/.~!@#%^*-]++ =* (?![(\[]) ))"""
 )
 
-# Python's regular expressions would take several times as long as reading the traces. pydantic's are Rust's, which
-# rule out nearly every text in one quick pass. This must match wherever any pattern above does, at any depth of JSON.
-_HINTS = (
-    *_SHAPES,
-    r"PRIVATE KEY-----|Bearer |Basic [A-Za-z0-9+/]+=|://[^ :/@\x22]*:[^ /@\x22]+@",
-    rf"(?i-u:{_SURE}|{_UNSURE})\\*[\x22']? *[:=] *[^ {{]",
+_FIELD_HINT = rf"""(?i-u:{_SURE})\\*["']? *[:=] *[^ {{]|(?i-u:{_UNSURE})\\*["']? *[:=][^,]{{16}}"""
+_NAME_ENDINGS = ("key", "secret", "word", "passwd", "token", "authorization", "credential", "credentials", "cookie")
+_ENDINGS = "|".join(spelling for word in _NAME_ENDINGS for spelling in (word, word.title(), word.upper()))
+
+
+def _finder(*patterns: str) -> Callable[[bytes], bool]:
+    """Whether any of the patterns occurs.
+
+    Python's regular expressions would take several times as long as reading the traces. pydantic's are Rust's, which
+    are far quicker, and twenty times quicker again if every match starts with one of a few fixed strings.
+    """
+    pattern = re.sub(r"\?P<\w+>", "?:", "|".join(patterns))
+    return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
+
+
+_PATTERNS = (_SHAPED, _PRIVATE_KEY, _AFTER_SCHEME, _IN_ADDRESS)
+_KEYS = [(_finder(pattern), re.compile(pattern)) for pattern in _PATTERNS]
+_may_hold_field = _finder(_FIELD_HINT)
+_may_hold_any = _finder(*_PATTERNS, _FIELD_HINT)
+_ROUGH_CHECKS = (
+    _finder(rf"(?:(?-u:\b)|\\[nrt]|%3D|%20){_SHAPES[0]}", _PRIVATE_KEY, _AFTER_SCHEME, _IN_ADDRESS),
+    _finder(*_SHAPES[1:]),
+    _finder(rf"""(?:{_ENDINGS})\\*["']? *[:=] *(?:[^ {{0-9]|[0-9]+[^0-9,}}])"""),
 )
-_may_hold_secret = SchemaValidator(core_schema.str_schema(pattern="|".join(_HINTS))).isinstance_python
 
 
 class Masker:
@@ -76,17 +92,16 @@ class Masker:
     def text(self, text: str) -> str:
         for value in self._values:
             text = text.replace(value, MASK)
-        if not _may_hold_secret(text.encode(errors="replace")):
+        if not _may_hold_any(encoded := text.encode(errors="replace")):
             return text
-        text = KEY_SHAPES.sub(lambda key: MASK if _is_key(key[0]) else key[0], text)
-        text = _PRIVATE_KEY.sub(MASK, text)
-        text = _AFTER_SCHEME.sub(lambda found: found[0] if found[2].isalpha() else found[1] + MASK, text)
-        text = _IN_ADDRESS.sub(rf"\1{MASK}", text)
-        return _FIELD.sub(_masked_field, text)
+        for occurs, pattern in _KEYS:
+            text = pattern.sub(_masked_key, text) if occurs(encoded) else text
+        return _FIELD.sub(_masked_field, text) if _may_hold_field(encoded) else text
 
     def json(self, encoded: bytes) -> bytes:
         """Mask a JSON document, which stays valid. One with no secret is returned as it is."""
-        if not (_may_hold_secret(encoded) or any(value in encoded for value in self._encoded)):
+        suspect = any(check(encoded) for check in _ROUGH_CHECKS) and _may_hold_any(encoded)
+        if not (suspect or any(value in encoded for value in self._encoded)):
             return encoded
         plain = msgspec.json.decode(encoded)
         masked = self._walk(plain)
@@ -142,11 +157,13 @@ def _is_secret_field(value: str, sure: bool, spaces: bool) -> bool:
     return bool(value) and not is_template and (spaces or " " not in value)
 
 
-def _is_key(found: str) -> bool:
-    """Tell a key from a name such as sk-learn-compatible-estimators."""
-    return found.startswith(("sk-ant-", "sk-proj-", "sk-test-")) or not re.fullmatch(
-        r"[a-z]+(?:[-_][a-z]{,14})+", found
-    )
+def _masked_key(found: re.Match[str]) -> str:
+    before, secret = found["before"], found["secret"]
+    is_prose = before == "Bearer " and secret.rstrip(".").isalpha() and secret.islower()
+    is_name = re.fullmatch(r"(?!sk-(?:ant|proj|test)-)[a-z]+(?:-[a-z]{,14})+", secret)  # sk-learn-compatible-estimators
+    if is_prose or (is_name and len(before) <= 3):
+        return found[0]
+    return before + MASK + found.groupdict().get("after", "")
 
 
 def _looks_random(word: str, length: int) -> bool:

@@ -1,7 +1,7 @@
 """Making a run of traces that were recorded elsewhere."""
 
-import hashlib
 import shutil
+import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -34,7 +34,7 @@ def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
     path = Path(path).expanduser()
     saved = is_saved_run(path)
     cases = [] if saved else ws.cases.read()
-    inputs = digest([[_file_digest(file) for file in trace_files(path)], [(c.test_id, c.prompt) for c in cases]])
+    inputs = digest([[_checksums(file) for file in trace_files(path)], [(c.test_id, c.prompt) for c in cases]])
     for run in reversed(list(ws.runs)):
         if run.info.imported and run.info.inputs == inputs and name in (None, run.name):
             say(f"Reopened run {run.name}, which was imported from the same content.")
@@ -124,9 +124,10 @@ def _squeezed(text: str) -> str:
     return " ".join(text.split())
 
 
-def _file_digest(file: Path) -> str:
+def _checksums(file: Path) -> list[int]:
+    """One for each block. They are several times quicker than a cryptographic hash, and tell edits as well."""
     try:
-        with file.open("rb") as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()
+        with file.open("rb", buffering=0) as content:
+            return [zlib.crc32(block) for block in iter(lambda: content.read(1 << 16), b"")]
     except OSError:  # reading it again will fail too, and say so
-        return ""
+        return []

@@ -88,6 +88,8 @@ def _unwrap(step: Step) -> None:
         step.input, step.output = without_blobs(call_arguments(parsed(step.input))), tool_result(returned)
         if step.error is None and reports_failure(returned):
             step.error = as_text(step.output) or "failed"
+        if step.input is None and step.output is None and any(name != "exception" for name, _ in step.events):
+            step.warning = "has events in an unknown layout, which may hold the tool's arguments and result"
     elif step.kind in ("agent", "chain"):
         answers.read_outer(step)
     elif step.kind == "retrieval":

@@ -23,6 +23,7 @@ _RESULTS = {"tool_call_response", "tool_result", "tool-result", "toolResult", "f
 _RESULTS |= {"server_tool_call_response"}
 _MEDIA = {"image", "image_url", "input_image", "blob", "binary", "uri", "inline_data", "inlineData"}
 _MEDIA |= {"image-url", "file", "input_file", "document", "audio", "input_audio", "video"}
+_BESIDE_CONTENT = {"tool_calls", "function_call", "reasoning_content", "reasoning"}
 _WRAPPER_FIELDS = {"tool_call_id", "isError", "is_error"}
 _KEYED = _CALLS | _RESULTS | _MEDIA | _THOUGHTS
 
@@ -41,16 +42,17 @@ def read_message(raw: Any, role: str = "user") -> list[Message]:
         raw = _with_role(raw, role)
     speaker = str(raw["role"] or role)
     role, name = ROLES.get(speaker.lower(), ""), label(raw, "name")
-    if not role:  # multi-agent logs put the speaker's name here
+    if not role or speaker == "Assistant":  # multi-agent logs put the speaker's name here
         role, name = "assistant", name or speaker
     content = first(raw, "parts", "content", "refusal")
+    if isinstance(content, str) and content and role != "tool" and _BESIDE_CONTENT.isdisjoint(raw):
+        return [Message(role=role, content=without_blobs(content), name=name)]
     parts = _Parts(content)
     if role == "tool" and not parts.results and not parts.calls:
         return [_result({**raw, "id": first(raw, "tool_call_id", "id"), "content": content})]
-    calls = parsed(raw.get("tool_calls")) or ([raw["function_call"]] if raw.get("function_call") else [])
-    known = {call.call_id for call in parts.calls if call.call_id}
-    parts.calls += [call for call in map(_call, calls) if call.call_id not in known]
-    reasoning = "\n".join(parts.thoughts) or label(raw, "reasoning_content", "reasoning") or ""
+    if not _BESIDE_CONTENT.isdisjoint(raw):
+        parts.add_from_fields(raw)
+    reasoning = "\n".join(parts.thoughts)
     if not (parts.texts or parts.calls or parts.images or reasoning or (name and not parts.results)):
         return parts.results
     said = Message(
@@ -104,6 +106,14 @@ class _Parts:
     @property
     def text(self) -> str:
         return str(without_blobs("\n".join(self.texts)))
+
+    def add_from_fields(self, message: dict[str, Any]) -> None:
+        """OpenAI's form has calls and reasoning beside the content. Some instrumentors list them in both places."""
+        calls = parsed(message.get("tool_calls")) or filter(None, [message.get("function_call")])
+        known = {call.call_id for call in self.calls if call.call_id}
+        self.calls += [call for call in map(_call, calls) if call.call_id not in known]
+        if not self.thoughts and (thought := label(message, "reasoning_content", "reasoning")):
+            self.thoughts.append(thought)
 
     def _add(self, part: dict[str, Any]) -> None:
         kind, body = _kind(part)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import msgspec
 from msgspec import Struct
@@ -53,13 +53,20 @@ class Recordings:
         self._root = path if path.is_dir() else path.parent
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
         self._starts: dict[str, int] = {}
+        self._file: BinaryIO | None = None
+        self._file_path = path
 
     def __enter__(self) -> Self:
         self._scratch = TemporaryDirectory(prefix="evalkit-")
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._close()
         self._scratch.cleanup()
+
+    def _close(self) -> None:
+        if self._file:
+            self._file.close()
 
     def scan(self) -> Iterator[Trace]:
         """Index the spans. Transcripts are complete in themselves, so they are given at once."""
@@ -127,9 +134,11 @@ class Recordings:
 
     def _load(self, record: Record) -> list[Step | Log]:
         record.loaded = True
-        with record.path.open("rb", buffering=0) as file:
-            file.seek(record.offset)
-            data = file.read(record.size)
+        if self._file is None or self._file_path is not record.path:
+            self._close()
+            self._file, self._file_path = record.path.open("rb", buffering=0), record.path
+        self._file.seek(record.offset)
+        data = self._file.read(record.size)
         if record.is_otlp_json:
             with suppress(ValueError, RecursionError):
                 return otlp.read_json(data)

@@ -21,7 +21,7 @@ class Log(Struct):
     event: tuple[str, Attributes]
 
 
-class Step(Struct, eq=False):
+class Step(Struct, eq=False, gc=False):
     trace_id: str
     span_id: str
     parent_id: str

@@ -119,7 +119,7 @@ def _tool_call(call: _Joined) -> ToolCall:
     if error is None and answer and answer.error:
         error = answer.content or "failed"
     elif error and result and error.isidentifier():  # a bare code, with the message in the result
-        error = as_text(result)
+        error = as_text(result) if error == "failed" else f"{error}: {as_text(result)}"
     return ToolCall(
         name=call.name,
         arguments=step.input if step and arguments is None else arguments,

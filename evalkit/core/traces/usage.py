@@ -3,16 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from evalkit.core.prices import cost_of
 from evalkit.core.traces.values import first
 from evalkit.records.trace import Usage
 
-_INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
-_INPUT_TOTALS = ("gen_ai.aggregated_usage.input_tokens", "ai.usage.inputTokens", "ai.usage.promptTokens")
-_OUTPUT = ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion")
-_OUTPUT_TOTALS = ("gen_ai.aggregated_usage.output_tokens", "ai.usage.outputTokens", "ai.usage.completionTokens")
+_INPUT: tuple[str, ...] = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
+_INPUT += ("gen_ai.aggregated_usage.input_tokens", "ai.usage.inputTokens", "ai.usage.promptTokens")
+_OUTPUT: tuple[str, ...] = (
+    "gen_ai.usage.output_tokens",
+    "gen_ai.usage.completion_tokens",
+    "llm.token_count.completion",
+)
+_OUTPUT += ("gen_ai.aggregated_usage.output_tokens", "ai.usage.outputTokens", "ai.usage.completionTokens")
 _TOTAL = ("gen_ai.usage.total_tokens", "llm.usage.total_tokens", "llm.token_count.total")
 _CACHE_READ = (
     "gen_ai.usage.cache_read.input_tokens",
@@ -34,8 +38,8 @@ _COST = ("operation.cost", "llm.cost.total", "gen_ai.usage.cost")
 
 def read_usage(attributes: Mapping[str, Any]) -> Usage | None:
     """A span's usage, or None if it records none."""
-    tokens_in = _count(first(attributes, *_INPUT, *_INPUT_TOTALS))
-    tokens_out = _count(first(attributes, *_OUTPUT, *_OUTPUT_TOTALS))
+    tokens_in = _count(first(attributes, *_INPUT))
+    tokens_out = _count(first(attributes, *_OUTPUT))
     if tokens_in is None and tokens_out is None:
         return None
     read, written = _count(first(attributes, *_CACHE_READ)), _count(first(attributes, *_CACHE_WRITE))
@@ -80,18 +84,20 @@ def priced(usage: Usage, model: str | None) -> Usage:
 def total(usages: list[Usage]) -> Usage:
     """The sum. Cost is known only if it is known for every call, since a part of it would pass for the whole."""
 
-    def added(values: list[int | None]) -> int | None:
-        known = [value for value in values if value is not None]
-        return sum(known) if known else None
-
-    costs = [usage.cost for usage in usages if usage.cost is not None]
+    if not usages:
+        return Usage()
+    sent, written, cache_read, cache_write, costs = zip(*map(astuple, usages), strict=True)
     return Usage(
-        input_tokens=added([usage.input_tokens for usage in usages]),
-        output_tokens=added([usage.output_tokens for usage in usages]),
-        cache_read_tokens=added([usage.cache_read_tokens for usage in usages]),
-        cache_write_tokens=added([usage.cache_write_tokens for usage in usages]),
-        cost=sum(costs) if costs and len(costs) == len(usages) else None,
+        input_tokens=_sum(sent),
+        output_tokens=_sum(written),
+        cache_read_tokens=_sum(cache_read),
+        cache_write_tokens=_sum(cache_write),
+        cost=None if None in costs else sum(costs),
     )
+
+
+def _sum(counts: tuple[int | None, ...]) -> int | None:
+    return None if counts.count(None) == len(counts) else sum(filter(None, counts))
 
 
 def _count(value: Any) -> int | None:

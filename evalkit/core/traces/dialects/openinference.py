@@ -68,6 +68,8 @@ def _read_prompt(step: Step, flattened: list[dict[str, Any]], given: Any) -> Non
         request = parsed(given)
         request = request if isinstance(request, dict) else {"messages": request}
         messages = request.get("messages") or request.get("input") or request.get("contents")
+        if isinstance(request.get("input"), str):
+            messages = [{"role": "user", "content": messages}]
         if isinstance(messages, list) and all(isinstance(message, dict) for message in messages):
             system = request.get("system") or request.get("instructions")
             step.prompt, step.reader = [{"role": "system", "content": system}, *messages], read_message

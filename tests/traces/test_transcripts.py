@@ -1,0 +1,84 @@
+import gzip
+import json
+
+import pytest
+
+import evalkit as ek
+
+ANTHROPIC = [
+    {"role": "user", "content": "Where are 7 and 8?"},
+    {
+        "role": "assistant",
+        "content": [
+            {"type": "thinking", "thinking": "Two lookups.", "signature": "x"},
+            {"type": "tool_use", "id": "a", "name": "find", "input": {"id": 7}},
+            {"type": "tool_use", "id": "b", "name": "find", "input": {"id": 8}},
+        ],
+    },
+    {
+        "role": "user",
+        "content": [
+            {"type": "tool_result", "tool_use_id": "b", "content": "No such id", "is_error": True},
+            {"type": "tool_result", "tool_use_id": "a", "content": [{"type": "text", "text": '{"at": "depot"}'}]},
+        ],
+    },
+    {"role": "assistant", "content": [{"type": "text", "text": "7 is at the depot."}]},
+]
+
+
+def records(path):
+    with gzip.open(path) as lines:
+        return [json.loads(line) for line in lines]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(ANTHROPIC, indent=2),
+        json.dumps({"system": "Be brief.", "messages": ANTHROPIC}),
+        json.dumps([{"messages": ANTHROPIC}]),
+        "\n".join(map(json.dumps, ANTHROPIC)),
+    ],
+    ids=["a list", "a request", "a list of records", "a message on each line"],
+)
+def test_a_transcript_in_anthropics_form(tmp_path, text):
+    (tmp_path / "chat.json").write_text(text)
+    (trace,) = ek.read_traces(tmp_path / "chat.json")
+    assert (trace.input, trace.output, len(trace.llm_calls)) == ("Where are 7 and 8?", "7 is at the depot.", 2)
+    calls = [(call.arguments, call.result, call.error) for call in trace.tool_calls]
+    assert calls == [({"id": 7}, {"at": "depot"}, None), ({"id": 8}, "No such id", "No such id")]
+    assert [trace.spans[call.span].input for call in trace.tool_calls] == [{"id": 7}, {"id": 8}]
+    assert (trace.usage.input_tokens, trace.seconds) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"input_tokens": 600, "cache_read_input_tokens": 400, "output_tokens": 5},
+        {"prompt_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 400}, "completion_tokens": 5},
+        {"input_tokens": 1000, "input_tokens_details": {"cached_tokens": 400}, "output_tokens": 5},
+    ],
+)
+def test_cached_tokens_are_counted_as_their_provider_means_them(tmp_path, usage):
+    chat = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello", "usage": usage}]
+    (tmp_path / "chat.json").write_text(json.dumps(chat))
+    (trace,) = ek.read_traces(tmp_path / "chat.json")
+    assert (trace.usage.input_tokens, trace.usage.cache_read_tokens, trace.tool_calls) == (1000, 400, [])
+
+
+def test_tau_bench_calls_pair_with_their_results_though_ids_are_reused(shared):
+    path = shared / "data/tau-bench-airline/transcripts.jsonl.gz"
+    for trace, record in zip(ek.read_traces(path), records(path), strict=True):
+        results = [message for message in record["traj"] if message["role"] == "tool"]
+        assert [call.name for call in trace.tool_calls] == [message["name"] for message in results]
+        for call, message in zip(trace.tool_calls, results, strict=True):
+            assert call.result == message["content"] or call.result == json.loads(message["content"])
+        assert trace.metadata == {name: value for name, value in record.items() if name != "traj"}
+
+
+def test_a_multi_agent_log_keeps_its_steps_and_their_speakers(shared):
+    path = shared / "data/who-and-when/failures.jsonl.gz"
+    for trace, record in zip(ek.read_traces(path), records(path), strict=True):
+        assert (trace.input, len(trace.messages)) == (record["question"], len(record["history"]))
+        assert record["mistake_agent"].lower() in {(span.agent or "").lower() for span in trace.spans}
+        assert trace.output not in (None, "TERMINATE")
