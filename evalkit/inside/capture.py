@@ -14,7 +14,7 @@ from typing import Any
 
 from . import frameworks, recording, tool_hooks
 from .lines import watching_lines
-from .otlp import json_text
+from .otlp import json_text, text_of
 from .tool_hooks import StubError
 
 __all__ = ["StubError", "begin", "finish", "install", "settle", "turn", "uninstall"]
@@ -112,5 +112,5 @@ def _agent_threads_run(trial: recording.Recording) -> bool:
 
 
 def _message(role: str, content: Any) -> str:
-    text = content if isinstance(content, str) else json_text(content)
-    return json_text([{"role": role, "parts": [] if content is None else [{"type": "text", "content": text}]}])
+    parts = [] if content is None else [{"type": "text", "content": text_of(content)}]
+    return json_text([{"role": role, "parts": parts}])

@@ -72,6 +72,10 @@ def json_text(value: Any) -> str:
     return json.dumps(reprlib.repr(value))
 
 
+def text_of(value: Any) -> str:
+    return value if isinstance(value, str) else json_text(value)
+
+
 def _plain(value: Any) -> Any:
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")

@@ -112,7 +112,7 @@ class _RecordAll(sampling.Sampler):
 
     def should_sample(self, *args: Any, **kwargs: Any) -> sampling.SamplingResult:
         result = self.own.should_sample(*args, **kwargs)
-        if result.decision.is_recording():
+        if result.decision is not sampling.Decision.DROP:
             return result
         attributes = sampling.ALWAYS_ON.should_sample(*args, **kwargs).attributes
         return sampling.SamplingResult(sampling.Decision.RECORD_ONLY, attributes, result.trace_state)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from . import recording
-from .otlp import Span, json_text
+from .otlp import Span, json_text, text_of
 
 Function = Callable[..., Any]
 Tool = dict[str, Any]
@@ -92,7 +92,7 @@ def _recorded(
     finally:
         span.end_ns = time.time_ns()
         if results:
-            attributes["gen_ai.tool.call.result"] = json_text(results[0] if len(results) == 1 else results)
+            attributes["gen_ai.tool.call.result"] = text_of(results[0] if len(results) == 1 else results)
         if token:
             recording.running.reset(token)
         trial.end(span)

@@ -143,7 +143,8 @@ def _wrap_in_place(function: FunctionType, tool: Tool, undo: ExitStack) -> None:
 
 def _yet_to_be_imported(tool: Tool) -> bool:
     loaded = (vars(module).get("__file__") for module in list(sys.modules.values()) if inspect.ismodule(module))
-    return bool(tool["imported"]) and not any(_is_file(path, tool) for path in loaded if path)
+    in_reach = recording.current.root is not None and not tool["file"].startswith("../")
+    return in_reach and tool["imported"] and not any(_is_file(path, tool) for path in loaded if path)
 
 
 def _is_file(path: str, tool: Tool) -> bool:

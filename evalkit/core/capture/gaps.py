@@ -67,7 +67,7 @@ def _unrecorded(trace: Trace, workspace: "Workspace") -> Iterator[str]:
             "Model calls: none was seen, so tokens and cost are unknown. Either this case needs no model, or the "
             "agent turns its framework's tracing off, or it reaches the model over plain HTTP."
         )
-    if trace.llm_calls and not any(call.messages for call in trace.llm_calls):
+    if trace.llm_calls and not any(trace.messages_at(call.ordinal) for call in trace.llm_calls):
         yield "The messages of model calls: the agent's code turns content capture off. Remove that option."
     if trace.llm_calls and trace.usage.input_tokens is None:
         yield "Token counts: the model's replies held none. For a streamed reply, ask the provider to include usage."
