@@ -169,7 +169,9 @@ def _row_of(source: Any) -> dict[str, Any]:
     if isinstance(source, Trace):
         if not source.input:
             raise EvalkitError("This trace did not record its input. Add the case with `ws.cases.add(query=...)`.")
-        return {"query": source.input, "description": f"From trace {', '.join(source.trace_ids[:1])}".strip()}
+        earlier = [message.content for message in source.history if message.role == "user" and message.content]
+        task: dict[str, Any] = {"turns": [*earlier, source.input]} if earlier else {"query": source.input}
+        return task | {"description": " ".join(["From trace", *source.trace_ids[:1]])}
     if isinstance(source, Trial):
         said = [message.content for message in source.conversation if message.role == "user"]
         # A simulated user would say something else next time, so its words become fixed turns.

@@ -20,6 +20,7 @@ from evalkit.records.errors import EvalkitError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+    from python_calamine import CalamineWorkbook
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEADER_WITHIN = 30
@@ -169,8 +170,7 @@ def _workbook_cases(path: Path) -> list[Case]:
         with CalamineWorkbook.from_path(path) as book:
             for sheet in book.sheets_metadata:
                 if sheet.visible == SheetVisibleEnum.Visible:
-                    rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                    tables[sheet.name] = [(number, list(map(as_text, row))) for number, row in enumerate(rows, 1)]
+                    tables[sheet.name] = _sheet_cells(book, sheet.name, merges=path.suffix.lower() != ".ods")
     except (CalamineError, OSError) as error:
         raise EvalkitError(f"Cannot read {path}: {error}. Check the path, or save it again as .xlsx.") from None
     with_cases = [name for name, rows in tables.items() if any(_header_fit(row) for _, row in rows[:HEADER_WITHIN])]
@@ -181,6 +181,17 @@ def _workbook_cases(path: Path) -> list[Case]:
         raise EvalkitError(f"{path} has cases on several sheets ({', '.join(with_cases)}). {advice}")
     origin = f"{path}, sheet {with_cases[0]}"
     return cases_of(_under_header(tables[with_cases[0]], origin, "row"), origin, "row")
+
+
+def _sheet_cells(book: "CalamineWorkbook", name: str, merges: bool) -> list[Cells]:
+    """A sheet's cells as text. One that is merged down several rows, such as a scenario, belongs to each."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else []:
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row) and any(row):
+                row[column] = rows[top][column]
+    return list(enumerate(rows, 1))
 
 
 def _frame_rows(frame: Any) -> Iterator[Row]:

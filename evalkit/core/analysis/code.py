@@ -95,8 +95,10 @@ class Code:
                     return text[:MAX_TEXT]
                 case ast.JoinedStr(parts):
                     parts = [part.value if isinstance(part, ast.FormattedValue) else part for part in parts]
-                case ast.BinOp(left, ast.Add() | ast.Mod(), right):
-                    parts = [left, right]
+                case ast.BinOp(_, ast.Add() | ast.Mod()):
+                    parts = [value]
+                    while isinstance(parts[0], ast.BinOp):
+                        parts[:1] = [parts[0].left, parts[0].right]
                 case _:
                     continue
             texts = [self.text(part, depth - 1) for part in parts]

@@ -1,11 +1,12 @@
 """Tools with which a model can read more of a project, and nothing else."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from evalkit.core.analysis.parsing import UNREADABLE, code_of, content_of
 from evalkit.core.analysis.private_files import is_private
-from evalkit.core.analysis.sources import UNREADABLE, code_of, content_of
 from evalkit.core.files import StrPath
 from evalkit.core.project import project_files
 from evalkit.core.secrets import Masker
@@ -51,7 +52,8 @@ def read_only_tools(folder: StrPath) -> list[Callable[..., str]]:
 def shareable_files(folder: Path) -> Iterator[Path]:
     """The project's files that a model may see, in a stable order."""
     root = folder.resolve()
-    return (path for path in project_files(root) if not is_private(path, root))
+    private_folder = cache(lambda folder: is_private(folder, root))
+    return (path for path in project_files(root) if not (private_folder(path.parent) or is_private(path, root)))
 
 
 def shareable_text(path: Path, root: Path) -> str | None:

@@ -9,7 +9,8 @@ from pathspec import GitIgnoreSpec
 KEY_FILE = re.compile(
     r"(?i)\.env(?:[._-].*|rc)?|.*\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|tfvars|tfstate)"
     r"|id_(?:rsa|dsa|ecdsa|ed25519).*|\.(?:git|ssh|aws|azure|gnupg|kube|docker|netrc|npmrc|pypirc|pgpass|htpasswd)"
-    r"|(?:.*[._-])?(?:secrets?|credentials?|api[_-]?keys?|service[_-]?account(?:key)?)(?:[._-].*)?"
+    r"|(?:.*[._-])?(?:secrets?|credentials?|api[_-]?keys?|service[_-]?account(?:key)?)"
+    r"(?:\.\w+|[._-].*\.(?:json|txt|ya?ml|toml|ini|csv|bak))?"
     r"|(?:.*[._-])?(?:keys?|tokens?|passwords?)(?:\.(?:json|txt|ya?ml|toml|ini|pickle))?|keys\.py|kubeconfig"
 )
 
@@ -27,7 +28,7 @@ def is_private(path: Path, root: Path) -> bool:
 def _ignored(path: Path, root: Path) -> bool:
     """Git's rules, for `path` and for each folder between it and `root`."""
     top = next((folder for folder in [root, *root.parents] if (folder / ".git").exists()), root)
-    rules = [(top, _rules(top / ".git/info/exclude"))]
+    rules = [(top, _rules(file)) for file in (Path.home() / ".config/git/ignore", top / ".git/info/exclude")]
     for step in [*reversed(path.parents), path]:
         if step != root and step.is_relative_to(root):
             slash = "/" if step.is_dir() else ""

@@ -7,11 +7,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from evalkit.core.analysis.code import Code
 from evalkit.core.analysis.entry_points import find_entry_points, import_warnings
 from evalkit.core.analysis.frameworks import framework_of
+from evalkit.core.analysis.parsing import join_cells
 from evalkit.core.analysis.parts import find_examples, find_models, find_prompts, find_sub_agents
-from evalkit.core.analysis.sources import Sources, join_cells
+from evalkit.core.analysis.private_files import is_private
+from evalkit.core.analysis.sources import Sources
 from evalkit.core.analysis.tools import find_tools
 from evalkit.core.files import StrPath
 from evalkit.core.project import Address, project_files, project_folder
@@ -47,7 +51,9 @@ def analyze(path: StrPath) -> Profile:
     sources = Sources(project_folder(target), target.parent)
     profile = _profile(sources, [target], given[2] if given else None)
     if target in sources.problems:
-        raise EvalkitError(f"{sources.problems[target]} Correct it and try again.")
+        raise EvalkitError(
+            f"{sources.problems[target]} Correct it or, if it needs a newer Python, run evalkit on that."
+        )
     return profile
 
 
@@ -75,23 +81,38 @@ def _profile(sources: Sources, files: list[Path], chosen: str | None = None, tex
         code = Code(sources)
         tools = find_tools(code)
         entry_points = find_entry_points(code, named, tools, chosen)
-        prompts = find_prompts(code)
+        # The profile is sent to models, so it quotes nothing from a file that they may not see.
+        private = {
+            module.file
+            for module in modules
+            if module.path.is_relative_to(sources.root) and is_private(module.path, sources.root)
+        }
+        prompts = [prompt for prompt in find_prompts(code) if prompt.file not in private]
         profile = Profile(
             framework=framework_of(libraries),
             libraries=libraries,
             entry_points=entry_points,
-            tools=tools,
+            tools=[replace(tool, text="") if tool.file in private else tool for tool in tools],
             prompts=prompts,
             models=find_models(code),
             sub_agents=find_sub_agents(code),
-            examples=find_examples(code, entry_points, prompts),
+            examples=[each for each in find_examples(code, entry_points, prompts) if each.file not in private],
             files=list(dict.fromkeys([*(module.file for module in modules), *(prompt.file for prompt in prompts)])),
             # Cells that have already run in this kernel are not imported again.
-            warnings=[*sources.problems.values(), *(import_warnings(code, entry_points) if text is None else [])],
+            warnings=[
+                *sources.problems.values(),
+                *_withheld(private),
+                *(import_warnings(code, entry_points) if text is None else []),
+            ],
         )
     except RecursionError:
         raise EvalkitError(f"The source of {files[0]} nests too deeply to analyse. Simplify it.") from None
     return Masker().data(profile)
+
+
+def _withheld(files: set[str]) -> list[str]:
+    names = ", ".join(sorted(files))
+    return [f"Nothing is quoted from {names:.300}: git ignores it, or its name suggests keys."] if files else []
 
 
 def _start(address: Address | None, source: Path | None) -> tuple[list[Path], str | None, str | None]:

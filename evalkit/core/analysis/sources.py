@@ -1,25 +1,22 @@
 """The files that make up an agent: the ones named, and those of the project that they import."""
 
 import ast
-import json
+import os
 import re
 import sys
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.util import decode_source
 from pathlib import Path
 
 from evalkit.core.analysis.frameworks import FRAMEWORKS
+from evalkit.core.analysis.parsing import UNREADABLE, code_of, content_of, parse, readable_part
+from evalkit.core.analysis.parsing import join_cells as join_cells
 from evalkit.core.analysis.syntax import last_name
-from evalkit.core.project import project_files, relative
+from evalkit.core.project import relative
 
-MAX_SOURCE_BYTES = 2_000_000
-MAX_NOTEBOOK_BYTES = 100_000_000
 SCRIPT_NAME = re.compile(r"[\w./-]{1,200}\.py")
 SCHEMA_FILE_NAME = re.compile(r"[\w./-]{0,200}(?:tools?|functions)(?:_(?:schemas?|def\w*|specs?))?\.json")
-UNREADABLE = (SyntaxError, ValueError, LookupError, TypeError, RecursionError, MemoryError)
 
 
 @dataclass(eq=False)
@@ -32,6 +29,23 @@ class Module:
     nodes: list[ast.AST]
     imports: dict[str, "Module"] = field(default_factory=dict)
     libraries: set[str] = field(default_factory=set)
+
+    @cached_property
+    def folders_named(self) -> list[str]:
+        """The folders from which the module builds paths."""
+        pieces = []
+        for node in self.nodes:
+            match node:
+                case ast.BinOp(ast.BinOp(_, ast.Div(), ast.Constant(outer)), ast.Div(), ast.Constant(inner)):
+                    pieces += [f"{outer}/{inner}", str(inner)]
+                case ast.BinOp(_, ast.Div(), ast.Constant(str(piece))):
+                    pieces.append(piece)
+                case ast.Call(function, arguments) if last_name(function) in ("join", "Path", "insert", "append"):
+                    pieces.append(
+                        "/".join(str(each.value) for each in arguments if isinstance(each, ast.Constant) and each.value)
+                    )
+        folders = (re.sub(r"/?[\w-]+\.\w+$", "", piece).strip("/") for piece in pieces)
+        return [folder for folder in dict.fromkeys(folders) if re.fullmatch(r"[\w./-]{1,200}", folder)]
 
 
 class Sources:
@@ -70,12 +84,13 @@ class Sources:
         return same_files and all(content_of(path) == content for path, content in self._seen.items())
 
     def find_file(self, name: str, module: Module) -> Path | None:
-        """The project's file that a string in `module` names."""
+        """The project's file that a string in `module` names, perhaps as in `HERE / "prompts" / name`."""
         for folder in self._folders(module):
-            path = (folder / name.lstrip("/")).resolve()
-            if path.is_relative_to(self.root) and self.read(path) is not None:
-                return path
-        return next((path for path in self._files if path.name == Path(name).name and self.read(path)), None)
+            for subfolder in ["", *module.folders_named]:
+                path = Path(os.path.normpath(folder / subfolder / name.lstrip("/")))
+                if path.is_relative_to(self.root) and self.read(path) is not None:
+                    return path
+        return None
 
     def find_module(self, dotted: str, folders: Iterable[Path]) -> Path | None:
         for folder in folders:
@@ -85,20 +100,19 @@ class Sources:
                     return path
         return None
 
-    @cached_property
-    def _files(self) -> list[Path]:
-        return [path for path in project_files(self.root) if not path.is_symlink()]
-
     def _parse(self, path: Path, text: str | None = None) -> Module | None:
         if path in self.modules or path in self.problems:
             return self.modules.get(path)
         file = relative(path, self.base)
         try:
-            tree = parse(code_of(path, self.read(path)) if text is None else text)
+            text = code_of(path, self.read(path)) if text is None else text
+            tree = parse(text)
         except UNREADABLE as error:
             place = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
             self.problems[path] = f"{file}{place} could not be read: {getattr(error, 'msg', error)}."
-            return None
+            if (readable := readable_part(text or "")) is None:
+                return None
+            tree = readable
         self.modules[path] = Module(path, file, tree, list(ast.walk(tree)))
         return self.modules[path]
 
@@ -109,12 +123,10 @@ class Sources:
 
     def _link(self, module: Module) -> None:
         folders = self._folders(module)
-        if any(
-            isinstance(node, ast.Attribute) and node.attr == "path" and last_name(node.value) == "sys"
-            for node in module.nodes
-        ):
-            names = {text.strip("./").rpartition("/")[2] for text in _strings(module)}
-            folders += dict.fromkeys(path.parent for path in self._files if path.parent.name in names)
+        attributes = (node for node in module.nodes if isinstance(node, ast.Attribute))
+        if any(node.attr == "path" and last_name(node.value) == "sys" for node in attributes):
+            added = [Path(os.path.normpath(folder / piece)) for folder in folders for piece in module.folders_named]
+            folders += [folder for folder in added if folder.is_relative_to(self.root) and folder.is_dir()]
         imported = list(dict.fromkeys([*_imported(module), *self._plugins(module, folders)]))
         for dotted in imported:
             name = dotted.lstrip(".")
@@ -161,44 +173,6 @@ class Sources:
         # Many projects have a package of their own under these two names.
         mark = "py.typed" if top in ("agents", "mcp") else "__init__.py"
         return top in FRAMEWORKS and any(self.read(folder / top / mark) is not None for folder in folders)
-
-
-def code_of(path: Path, content: bytes | None) -> str:
-    """The Python in a file. For a notebook, its code cells one after another, which is how its lines are counted."""
-    if content is None:
-        raise ValueError(f"it is missing, unreadable or over {MAX_SOURCE_BYTES:,} bytes")
-    if path.suffix != ".ipynb":
-        return decode_source(content)
-    return join_cells("".join(cell["source"]) for cell in json.loads(content)["cells"] if cell["cell_type"] == "code")
-
-
-def join_cells(cells: Iterable[str]) -> str:
-    return "".join(_python_cell(cell.replace("\r\n", "\n").removesuffix("\n")) + "\n" for cell in cells)
-
-
-def parse(code: str) -> ast.Module:
-    # The agent's invalid escape sequences are not ours to warn of.
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(code)
-
-
-def _python_cell(cell: str) -> str:
-    """The cell with its magics, or else all its lines, turned into comments, so that the other cells still parse."""
-    for code in (cell, re.sub(r"(?m)^([ \t]*)((?:\w+ *= *)?[%!].*)", r"\1pass  # \2", cell)):
-        try:
-            parse(code)
-        except UNREADABLE:
-            continue
-        return code
-    return re.sub(r"(?m)^", "# ", cell)
-
-
-def content_of(path: Path) -> bytes | None:
-    limit = MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else MAX_SOURCE_BYTES
-    try:
-        return path.read_bytes() if path.is_file() and path.stat().st_size <= limit else None
-    except OSError:
-        return None
 
 
 def _imported(module: Module) -> Iterator[str]:
