@@ -74,17 +74,19 @@ def example(schema, root=None):
         return example(schema["anyOf"][0], root)
     if "enum" in schema or "const" in schema:
         return schema.get("enum", [schema.get("const")])[0]
-    if schema["type"] == "object":
+    kind = schema["type"] if isinstance(schema["type"], str) else schema["type"][0]
+    if kind == "object":
         return {name: example(part, root) for name, part in schema.get("properties", {}).items()}
-    if schema["type"] == "array":
+    if kind == "array":
         return [example(schema["items"], root)]
-    return {"string": "ok", "integer": 1, "number": 1, "boolean": True, "null": None}[schema["type"]]
+    return {"string": "ok", "integer": 1, "number": 1, "boolean": True, "null": None}[kind]
 
 
 class Loopback(ThreadingHTTPServer):
     """`requests` holds the body of each request with the right key, `headers` theirs, and `refused` each refusal."""
 
     request_queue_size = 256
+    strict = True
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -141,7 +143,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.refuse(404, f"model: {body.get('model')}")
         if route.endswith("count_tokens"):
             return self.send(200, json.dumps({"input_tokens": len(text_of(body)) // 4}))
-        if faults := sorted(set(chat_faults(body) if chat else messages_faults(body))):
+        if self.server.strict and (faults := sorted(set(chat_faults(body) if chat else messages_faults(body)))):
             return self.refuse(400, "; ".join(faults))
         return self.answer(body, chat)
 

@@ -2,12 +2,22 @@
 
 import re
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalkit.records.trace import Usage
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
+
+
+class Rates(NamedTuple):
+    """US dollars per million tokens, and per thousand requests."""
+
+    sent: float
+    written: float
+    cache_read: float
+    cache_write: float
+    requests: float
 
 
 def cost_of(model: str | None, usage: Usage) -> float | None:
@@ -18,26 +28,33 @@ def cost_of(model: str | None, usage: Usage) -> float | None:
     """
     if not model or (usage.input_tokens is None and usage.output_tokens is None):
         return None
-    counts = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens
-    return _cost(model, *(count or 0 for count in counts))
-
-
-@lru_cache(maxsize=4096)
-def _cost(model: str, sent: int, written: int, cache_read: int, cache_write: int) -> float | None:
-    import genai_prices
-
-    if (price := _price(model)) is None:
+    sent, read, kept = usage.input_tokens or 0, usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+    if read + kept > sent:
         return None
-    try:
-        tokens = genai_prices.Usage(
-            input_tokens=sent, output_tokens=written, cache_read_tokens=cache_read, cache_write_tokens=cache_write
-        )
-        return float(price.calc_price(tokens)["total_price"])
-    except ValueError:  # counts that contradict each other
-        return None
+    for start, rates in _tiers(model):
+        if sent > start:
+            tokens = (sent - read - kept) * rates.sent + read * rates.cache_read + kept * rates.cache_write
+            return (tokens + (usage.output_tokens or 0) * rates.written) / 1e6 + rates.requests / 1e3
+    return None
 
 
 @lru_cache(maxsize=256)
+def _tiers(model: str) -> list[tuple[int, Rates]]:
+    """Rates by the input size above which they apply, largest first. genai-prices' own sum is far slower."""
+    if (price := _price(model)) is None:
+        return []
+    names = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "requests_kcount")
+    sent, written, read, kept, requests = (getattr(price, name, None) for name in names)
+    listed = [sent, written, sent if read is None else read, sent if kept is None else kept, requests]
+    starts = {-1, *(tier.start for rate in listed for tier in getattr(rate, "tiers", []))}
+    return [(start, Rates(*(_above(start, rate) for rate in listed))) for start in sorted(starts, reverse=True)]
+
+
+def _above(start: int, rate: Any) -> float:
+    reached = [tier.price for tier in getattr(rate, "tiers", []) if tier.start <= start]
+    return float(reached[-1] if reached else getattr(rate, "base", rate) or 0)
+
+
 def _price(model: str) -> "ModelPrice | None":
     import genai_prices
 

@@ -97,7 +97,7 @@ class Judge(Metric):
         skill = load_skill("judge-pairs" if self.pairwise else "judge", workspace)
         hearing = Hearing(self, rubric, scale, planned.threshold, skill, models)
         listed = None if callable(self.assertions) else self.assertions
-        asked = [rubric, scale, list(self.levels.items()), listed, self.reference, planned.threshold, skill.version]
+        asked = [rubric, scale, list(self.levels.items()), listed, self.reference, skill.version]
         inputs = [asked, [model.identity for model in models]]
         return Grader(hearing.grade, inputs, ", ".join(model.name for model in models), hearing.estimate)
 

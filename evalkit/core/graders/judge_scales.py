@@ -9,7 +9,7 @@ _RANGE = r"\b([01])\s*(?:\([^)\n]{0,60}\)\s*)?(?:-|–|to|and)\s*(\d{1,3})\b"
 _NO_UNIT = r"(?! *(?!(?:where|scale|points|for|with|on|based|according|by|how|and)\b)[a-z%$])"
 _BEFORE = r"\b(?:scale|score[sd]?|rate[sd]?|rating|grade[sd]?)\b[^.\n]{0,80}?"
 NAMED_RANGE = re.compile(rf"(?i){_BEFORE}{_RANGE}{_NO_UNIT}|{_RANGE} (?:scale|score|rating)\b")
-LISTED_LEVEL = re.compile(r"(?im)(?:^[ *-]*(?:score |level )?|[,;.(] *)(\d{1,3}(?:\.\d+)?) ?[=:] ")
+LISTED_LEVEL = re.compile(r"(?im)(?:^[ *-]*(?:score |level )?|[,;:.(] *)(\d{1,3}(?:\.\d+)?) ?[=:] ")
 
 
 def scale_in(rubric: str) -> Scale | None:

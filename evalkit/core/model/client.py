@@ -14,14 +14,14 @@ from pydantic import BaseModel
 
 from evalkit.core.files import digest
 from evalkit.core.model.providers import Claude, OpenAICompatible, Provider, Request
-from evalkit.core.model.replies import Json, ModelError, Reply, ReplyCache
+from evalkit.core.model.replies import Json, Reply, ReplyCache
 from evalkit.core.model.retries import deliver
 from evalkit.core.model.schemas import Answer, Tool, describe_schema, plain_schema, read_answer
 from evalkit.core.model.spending import Meter
 from evalkit.core.prices import cost_of
 from evalkit.core.secrets import Masker
 from evalkit.core.transcript import as_text, shortened
-from evalkit.records.errors import EvalkitError
+from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.trace import Usage
 
 if TYPE_CHECKING:

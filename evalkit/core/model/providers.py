@@ -89,7 +89,12 @@ class Claude(Provider):
 
         if self._given:
             return self._given.with_options(max_retries=0, open_telemetry=False)
-        client = anthropic.Anthropic(api_key=self.api_key, base_url=self.base_url, max_retries=0, open_telemetry=False)
+        try:
+            client = anthropic.Anthropic(
+                api_key=self.api_key, base_url=self.base_url, max_retries=0, open_telemetry=False
+            )
+        except anthropic.AnthropicError as error:
+            raise EvalkitError(f"{self.missing_key()} The SDK's sign-in also failed: {error}") from None
         if not (client.api_key or client.auth_token or client.credentials):
             raise self.missing_key()
         return client

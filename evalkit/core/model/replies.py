@@ -9,14 +9,9 @@ from weakref import WeakValueDictionary
 import msgspec
 
 from evalkit.core.files import write_file
-from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Usage
 
 Json = dict[str, Any]
-
-
-class ModelError(EvalkitError):
-    """One call to a model failed, and others may still succeed. Any other EvalkitError should stop the job."""
 
 
 class Reply(msgspec.Struct, frozen=True):

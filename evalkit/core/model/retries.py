@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from evalkit.core.model.providers import HttpFailure, Provider, Request
-from evalkit.core.model.replies import ModelError, Reply
+from evalkit.core.model.replies import Reply
 from evalkit.core.progress import say
 from evalkit.core.secrets import Masker
-from evalkit.records.errors import EvalkitError
+from evalkit.records.errors import EvalkitError, ModelError
 
 RETRIES = 3
 NO_CREDIT = re.compile(r"credit balance|insufficient_quota|exceeded your current quota", re.IGNORECASE)

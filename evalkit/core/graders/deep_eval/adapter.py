@@ -66,7 +66,7 @@ class DeepEval(Metric):
             measurer.fresh()
         except (TypeError, ValueError) as error:
             raise EvalkitError(f"DeepEval cannot build {planned.name}: {error}. Correct its arguments.") from None
-        inputs = [version("deepeval"), planned.rubric, planned.threshold, measurer.system, model and model.identity]
+        inputs = [version("deepeval"), planned.rubric, measurer.system, model and model.identity]
         return Grader(measurer.grade, inputs, model and model.name, measurer.estimate)  # type: ignore[arg-type]
 
 
@@ -94,6 +94,8 @@ class Measurer:
         metric = _copied(self.given.metric) if self.built else self.kind(**self._options(bridge))
         if metric.model is None or isinstance(metric.model, DeepEvalBaseLLM):
             metric.model, metric.using_native_model = bridge, False
+        if "threshold" in self.planned.model_fields_set - self.given.options.keys() and not metric.strict_mode:
+            metric.threshold = self.planned.threshold
         # In async mode, measure() patches the event loop of the whole process.
         metric.async_mode = metric.verbose_mode = False
         return metric, bridge
@@ -102,8 +104,6 @@ class Measurer:
         ours = {"model": bridge, "eval_mode": "llm"}  # the other modes call a service of their own
         if self.family == "JsonCorrectnessMetric":
             ours["include_reason"] = False  # only its reason needs a model
-        if self.planned.threshold != PlannedMetric.model_fields["threshold"].default:
-            ours["threshold"] = self.planned.threshold
         given = self.given.options
         if self.kind.__name__ == self.family:
             given = corrections.completed(self.family, given, self.planned)

@@ -131,6 +131,8 @@ def _calls(calls: Sequence[ToolCall]) -> list[TheirCall]:
 def _expected_call(tool: Any) -> TheirCall:
     if isinstance(tool, str):
         return TheirCall(name=tool, input_parameters=None)
+    if isinstance(tool, list):
+        return TheirCall(name=tool[0], input_parameters=_arguments(tool[1]))
     arguments = next((tool[key] for key in ("arguments", "args", "input_parameters") if key in tool), None)
     return TheirCall(name=tool["name"], input_parameters=_arguments(arguments), output=tool.get("output"))
 

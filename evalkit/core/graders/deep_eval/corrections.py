@@ -74,7 +74,7 @@ def check_answer(family: str, metric: Any, test_case: Any, answer: Any) -> None:
     items, verdicts = counted_items(family, metric, test_case), getattr(answer, "verdicts", None)
     if verdicts is not None and items is not None and len(verdicts) != len(items):
         raise ValueError(f"it has {len(verdicts)} verdicts for {len(items)} items; give exactly one for each")
-    if family and verdicts == [] and items is None:
+    if family.startswith("Contextual") and verdicts == []:
         raise ValueError("it has no verdicts")
 
 
