@@ -5,8 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from evalkit.core.graders.checks.tool_errors import failure_of
 from evalkit.core.reporting.source import Line
 from evalkit.core.runs import TrialKey
 from evalkit.core.scoring.scores import Scores
@@ -18,6 +19,24 @@ Values = frozenset[str | float]
 VALUE = re.compile(r"(?<![\w.])(-?\d{1,15}(?:,\d{3})*(?:\.\d+)?)(?![\w])|(\w+)")
 SAMPLE = 300
 ALIKE = 0.45
+
+
+class Task(NamedTuple):
+    """A case without its numbers and ids: its words, its reference's, and which facts it expects to be filled."""
+
+    scenario: str
+    wording: Values
+    reference: Values
+    wanted: frozenset[str]
+
+    def resembles(self, other: "Task") -> bool:
+        """Whether an agent should go about both in the same way."""
+        if self.wanted != other.wanted:
+            return False
+        bonus = 0.3 if self.scenario and self.scenario == other.scenario else 0
+        if min(len(self.reference), len(other.reference)) > 2:
+            return _overlap(self.reference, other.reference) + bonus > ALIKE + 0.1
+        return _overlap(self.wording, other.wording) + bonus > ALIKE
 
 
 class Steps:
@@ -52,9 +71,16 @@ class Steps:
         return values([self.trial.text, self.trial.outcome])
 
     @cached_property
-    def wording(self) -> Values:
-        """The task without its numbers and ids."""
-        return self.asked - figures(self.asked)
+    def task(self) -> Task:
+        case, reference = self.trial.case, values(self.trial.case.reference)
+        wanted = frozenset(key for key, value in case.expected.items() if value)
+        return Task(case.scenario, self.asked - figures(self.asked), reference - figures(reference), wanted)
+
+    @cached_property
+    def wrong_state(self) -> bool:
+        """Whether the end state is not the one expected."""
+        outcome = self.trial.outcome if isinstance(self.trial.outcome, dict) else {}
+        return any(values(outcome.get(key, value)) != values(value) for key, value in self.trial.case.expected.items())
 
     def said(self, role: str, agent: str | None = None) -> list[str]:
         """The messages in one role that a model read or wrote, perhaps only those of one sub-agent."""
@@ -91,27 +117,26 @@ class Passing:
             self._by_case[key[0]].append(key)
         self.sample = [self._read(key) for key in sorted(random.Random(0).sample(keys, min(len(keys), SAMPLE)))]
         self.lines = {line for steps in self.sample for line in steps.lines}
-        self.words = {word for steps in self.sample for word in steps.wording}
+        self.words = {word for steps in self.sample for word in steps.task.wording}
         self.routes = {steps.route for steps in self.sample}
         self.twins, self.like = lru_cache(8)(self._twins), lru_cache(1024)(self._like)
         self.calls_to, self.always_before = cache(self._calls_to), cache(self._always_before)
-        self.copies = cache(self._copies)
+        self.copies, self.survives = cache(self._copies), cache(self._survives)
 
     def _twins(self, test_id: str) -> list[Steps]:
         """Passing trials of the same case."""
         return [self._read(key) for key in self._by_case[test_id][:3]]
 
-    def _like(self, scenario: str, wording: Values) -> list[Steps]:
+    def _like(self, task: Task) -> list[Steps]:
         """Passing trials of similar tasks."""
-
-        def likeness(steps: Steps) -> float:
-            shared = len(wording & steps.wording) / (len(wording | steps.wording) or 1)
-            return shared + (0.3 if scenario and steps.trial.case.scenario == scenario else 0)
-
-        return [steps for steps in self.sample if likeness(steps) >= ALIKE]
+        return [steps for steps in self.sample if task.resembles(steps.task)]
 
     def _calls_to(self, tool: str) -> list[tuple[Steps, int]]:
         return [(steps, steps.route.index(tool)) for steps in self.sample if tool in steps.route]
+
+    def _survives(self, tool: str) -> bool:
+        """Whether a trial can pass although this tool fails."""
+        return any(failure_of(steps.calls[at]) for steps, at in self.calls_to(tool))
 
     def _always_before(self, tool: str) -> list[str]:
         """The tools that most passing trials call before this one."""
@@ -148,6 +173,10 @@ def _leaves(data: Any) -> list[str]:
     if isinstance(data, dict | list):
         return [leaf for item in (data.values() if isinstance(data, dict) else data) for leaf in _leaves(item)]
     return [] if data is None else [str(round(data, 6) if isinstance(data, float) else data)]
+
+
+def _overlap(one: Values, other: Values) -> float:
+    return len(one & other) / (len(one | other) or 1)
 
 
 def _most(votes: Iterable[bool]) -> bool:

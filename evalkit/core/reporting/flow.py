@@ -1,7 +1,7 @@
 """Following a wrong value or a wrong decision back through the source, along the lines that a trial ran."""
 
 import ast
-from functools import cache
+from functools import cache, cached_property
 
 from evalkit.core.reporting.source import Line, Source, first, name_of
 
@@ -45,8 +45,18 @@ class Flow:
             case ast.JoinedStr(values=parts) | ast.Dict(values=parts) | ast.Tuple(elts=parts):
                 origins = [self.origin(line, part, depth) for part in parts]
                 computed = [place for place in origins if place != line and self._computes(place)]
-                return first(computed[::-1]) or line
+                return min(computed[::-1], key=lambda place: place in self._in_tools, default=line)
         return line
+
+    def own_origin(self, line: Line, node: ast.AST | None = None) -> Line:
+        """The same, when the tools are not in doubt: a value that a tool gave was misused where it was used."""
+        origin = self.origin(line, node)
+        return line if origin in self._in_tools else origin
+
+    @cached_property
+    def _in_tools(self) -> set[Line]:
+        tools = filter(None, (self.source.tool(tool.name) for tool in self.source.profile.tools))
+        return {line for tool in tools for line in self.reach(tool)}
 
     def _result(self, function: Line, depth: int = DEPTH) -> Line:
         """Where a function worked out what it returned."""
@@ -62,7 +72,7 @@ class Flow:
         """Where an argument of a call was worked out."""
         call, definition = self.source.call(site, tool), self.source.tool(tool)
         given = call and definition and self._given(call, definition, name)
-        return self.origin(site, given) if given else site
+        return self.own_origin(site, given) if given else site
 
     def _decision(self, stack: tuple[Line, ...]) -> Line | None:
         """Where the trial was sent towards, or away from, the innermost of these frames."""
@@ -77,10 +87,11 @@ class Flow:
         while waiting:
             for line in set(filter(self.ran, self.source.body(waiting.pop()))) - found:
                 found.add(line)
-                waiting += [self.source.definitions[name] for name in self._called(line) - tools]
+                waiting += [self.source.definitions[name] for name in self.helpers(line) - tools]
         return found
 
-    def _called(self, line: Line) -> set[str]:
+    def helpers(self, line: Line) -> set[str]:
+        """The project's functions that a line calls."""
         node = self.source.expression(line)
         names = {name_of(call.func) for call in self.source.nodes(node) if isinstance(call, ast.Call)} if node else ()
         return {name for name in names if name and name in self.source.definitions}

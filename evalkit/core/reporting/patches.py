@@ -33,7 +33,7 @@ class Patch(BaseModel):
 
 
 def patched(patch: Patch, workspace: Workspace, root: Path) -> dict[str, str]:
-    """The new text of each file that a patch changes. Raises ValueError, in words for the model, if it is not allowed."""
+    """The new text of each file that a patch changes. One that is not allowed raises ValueError, for the model."""
     editable = {path.relative_to(root).as_posix() for path in shareable_files(root) if not path.is_symlink()}
     texts: dict[str, str] = {}
     for edit in patch.edits:

@@ -75,7 +75,7 @@ class Source:
         return sorted({Line(line.file, node.lineno) for node in nodes if isinstance(node, ast.stmt)})
 
     def _conditions(self, line: Line) -> list[Line]:
-        """The tests that decide whether a line runs, since they hold it or can leave before it. The nearest is first."""
+        """The tests that decide whether a line runs, by holding it or leaving before it. The nearest is first."""
         found = []
         for earlier in self.body(line):
             node = self.statement(earlier)
@@ -131,7 +131,7 @@ class Source:
         literals, inner = [], set[int]()
         for line, node in self._everything:
             # Docstrings, keys and the operands of a comparison are never said.
-            if isinstance(node, ast.JoinedStr | ast.Compare) or (isinstance(node, ast.Expr | ast.Subscript)):
+            if isinstance(node, ast.JoinedStr | ast.Compare | ast.Expr | ast.Subscript):
                 inner.update(map(id, ast.iter_child_nodes(node)))
             pieces = node.values if isinstance(node, ast.JoinedStr) else [node]
             texts = [

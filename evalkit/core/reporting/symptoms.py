@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from evalkit.core.graders.checks.tool_errors import admits_failure, failure_of, unrecovered_failures
 from evalkit.core.reporting.evidence import Passing, Steps, Values, arguments, figures, values
 from evalkit.core.reporting.flow import Flow
-from evalkit.core.reporting.source import Line, first
+from evalkit.core.reporting.source import Definition, Line, first
 from evalkit.records.trace import ToolCall
 
 Confidence = Literal["certain", "likely", "possible"]
@@ -39,10 +39,12 @@ class Diagnosis:
         return (
             self.crash()
             or self.wrong_argument()
-            or self.failed_tool()
+            or self.mishandled_error()
             or self.skipped_call()
             or self.repeated_call()
             or self.unwanted_call()
+            or self.wrong_branch()
+            or self.failed_tool()
             or self.wrong_result()
             or self.wrong_answer()
         )
@@ -69,7 +71,7 @@ class Diagnosis:
 
     def wrong_argument(self) -> Clue | None:
         for place, call in enumerate(self.calls):
-            for name, value in arguments(call).items():
+            for name, value in arguments(call).items() if not self._unusual(call) else ():
                 if fault := self._fault_in(place, name, values(value)):
                     site = self._site(call)
                     origin = site and self.flow.argument(site, call.name, name)
@@ -78,12 +80,10 @@ class Diagnosis:
                     return self._choice("wrong_argument", title, advice, call, suspects)
         return None
 
-    def failed_tool(self) -> Clue | None:
+    def mishandled_error(self) -> Clue | None:
         for call in unrecovered_failures(self.trial):
-            raised = first(self.source.frames(str(self.steps.attribute(call, "exception.stacktrace") or "")))
-            tool: Suspect = (raised or self.source.tool(call.name), "The tool fails here.")
-            usual = any(failure_of(steps.calls[at]) for steps, at in self.passing.calls_to(call.name))
-            if raised and not isinstance(self.source.statement(raised), ast.Raise) and not usual:
+            tool, usual = self._failing(call), self.passing.survives(call.name)
+            if tool[0] and not isinstance(self.source.statement(tool[0]), ast.Raise | Definition) and not usual:
                 suspects = [tool, (self._catcher(call), "The error is caught here.")]
                 title, advice = f"`{call.name}` breaks on some inputs", "Make the tool handle them."
                 return Clue("tool_error", title, advice, "certain", call.span, suspects)
@@ -96,10 +96,6 @@ class Diagnosis:
                     return Clue("hidden_error", title, advice, "possible", call.span, [self._prompt(call), tool])
                 suspects = [(self._catcher(call), "The failure is dropped here."), self._template(), tool]
                 return Clue("hidden_error", title, advice, "likely", call.span, suspects)
-            if not usual:
-                suspects = [tool, (self._site(call), "It is called here.")]
-                title, advice = f"`{call.name}` fails", "Mend the tool, or retry or work around its failure."
-                return Clue("tool_error", title, advice, "possible", call.span, suspects)
         return None
 
     def skipped_call(self) -> Clue | None:
@@ -134,18 +130,36 @@ class Diagnosis:
         return None
 
     def unwanted_call(self) -> Clue | None:
-        peers, left = self._peers(), values(self.trial.outcome) - self.steps.expected
+        left = values(self.trial.outcome) - self.steps.expected
         for call in self.calls[::-1]:
-            unusual = peers and all(call.name not in peer.route for peer in peers)
             accused = call.span in self.steps.cited and self._named(call.name) and not self.steps.expected
             given = figures(values(call.arguments))
             left_a_mark = self.trial.case.expected and given & left and not given & self.steps.expected
-            if unusual or left_a_mark or (accused and self.trial.case.polarity == "should_not"):
+            if self._unusual(call) or left_a_mark or (accused and self.trial.case.polarity == "should_not"):
                 stack = tuple(self.steps.callers(call) or filter(None, [self._site(call)]))
                 suspects = [(self.flow.decision(stack), "This lets the call go ahead.")]
                 suspects += [(self._site(call), "The call is here.")]
                 title, advice = f"`{call.name}` is called when it should not be", "Tighten the rule that allows it."
                 return self._choice("unwanted_call", title, advice, call, suspects)
+        return None
+
+    def wrong_branch(self) -> Clue | None:
+        """The source holds the wording of the reference answer, and the trial never got there."""
+        reference = self.trial.case.reference
+        wanted = self.source.templates(reference) if isinstance(reference, str) and self.steps.lines else []
+        if not wanted or self.flow.ran(wanted[0]) or not (decision := self.flow.decision((wanted[0],))):
+            return None
+        suspects = [(decision, "This leads the trial away from the expected answer."), self._template()]
+        suspects += [(wanted[0], "The expected answer is here.")]
+        span = self.calls[-1].span if self.calls else 0
+        return Clue("wrong_branch", "The agent takes the wrong branch", "Correct the test.", "likely", span, suspects)
+
+    def failed_tool(self) -> Clue | None:
+        for call in unrecovered_failures(self.trial):
+            if not self.passing.survives(call.name):
+                suspects = [self._failing(call), (self._site(call), "It is called here.")]
+                title, advice = f"`{call.name}` fails", "Mend the tool, or retry or work around its failure."
+                return Clue("tool_error", title, advice, "possible", call.span, suspects)
         return None
 
     def wrong_result(self) -> Clue | None:
@@ -154,35 +168,36 @@ class Diagnosis:
         wanted = steps.expected | figures(values(steps.reasons))
         lost, surplus = _telling(wanted - steps.given - steps.asked), _telling(steps.given - wanted - steps.asked)
         results = [_rounded(values(call.result)) for call in self.calls]
-        if not self.calls or (results[-1] & lost and self.trial.outcome is None):
+        if steps.wrong_state:
+            makers = [call for call in self.calls if values(call.arguments) & values(self.trial.outcome)][-1:]
+        elif not self.calls or results[-1] & lost or (steps.uses_model and not lost):
             return None
-        makers = [call for call, result in zip(self.calls, results, strict=True) if result & surplus]
-        if self.trial.outcome is not None and lost and not makers:
-            makers = self.calls[-1:]
-        if figures(surplus).difference(*results) and self.trial.outcome is None:
-            makers = [call for call in self.calls if self._only_failing(call) and not lost & results[-1]]
-        if not makers or not (lost or steps.expected - steps.given or not steps.uses_model):
+        elif figures(surplus).difference(*results):  # the agent did a sum of its own, perhaps on a wrong result
+            makers = [call for call in self.calls if self._only_failing(call)]
+        else:
+            makers = [call for call, result in zip(self.calls, results, strict=True) if result & surplus]
+        if not makers:
             return None
         call = max(makers[::-1], key=lambda call: (bool(self._only_failing(call)), call.span in steps.cited))
         tools = [tool for other in [call, *self.calls[::-1]] if (tool := self.source.tool(other.name))]
-        suspects: list[Suspect] = [(self._only_failing(call), "No passing trial runs this line of the tool.")]
+        suspects: list[Suspect] = [(self._only_failing(call), "Only failing trials come this way through the tool.")]
         suspects += [(self.flow.result(tool), "A tool's result is worked out here.") for tool in tools]
         title, advice = f"`{call.name}` gives a wrong result", "Check the tool's logic and data on these inputs."
-        return Clue("wrong_result", title, advice, "likely" if lost else "possible", call.span, suspects)
+        sure = figures(lost) and len(self.calls) == 1
+        return Clue("wrong_result", title, advice, "likely" if sure else "possible", call.span, suspects)
 
     def wrong_answer(self) -> Clue:
         title = f"The answer fails {', '.join(f'`{name}`' for name in self.steps.failed) or 'the pass rule'}"
-        span = self.steps.cited[0] if self.steps.cited else self.steps.spans[0].ordinal if self.steps.spans else None
+        span = self.steps.cited[0] if self.steps.cited else 0 if self.steps.spans else None
         advice = "Read the reasons given, and correct how the answer is made."
-        agent, said = self.source.entry, "".join(self.steps.said("assistant")[-1:]).strip()
+        said, template = "".join(self.steps.said("assistant")[-1:]).strip(), self._template()
         if self.steps.uses_model and (not said or said == self.trial.text.strip()):
-            return Clue("wrong_answer", title, advice, "possible", span, [self._prompt(None), self._template()])
-        template, returned = self._template(), agent and self.flow.result(agent)
-        origin = self.flow.origin(template[0]) if template[0] else returned
-        reach = self.flow.reach(origin) if origin else set()
-        branch = self._first_unusual(reach) if self.steps.route in self.passing.routes else None
-        if origin and self.source.function(origin) != (branch and self.source.function(branch)) and branch:
-            origin = branch
+            return Clue("wrong_answer", title, advice, "possible", span, [self._prompt(None), template])
+        returned = self.source.entry and self.flow.result(self.source.entry)
+        origin = self.flow.own_origin(template[0]) if template[0] else returned
+        unusual = self._first_unusual(origin) if origin and self.steps.route in self.passing.routes else None
+        if origin and unusual and self.source.function(origin) != self.source.function(unusual):
+            origin = unusual
         suspects = [(origin, "The answer is worked out here."), template, (returned, "The answer is returned here.")]
         return Clue("wrong_answer", title, advice, "possible", span, suspects)
 
@@ -231,13 +246,19 @@ class Diagnosis:
         told, error = self.steps.said("tool"), values(failure_of(call))
         return not told or any(len(error & values(text)) > len(error) / 2 for text in told)
 
+    def _failing(self, call: ToolCall) -> Suspect:
+        raised = self.source.frames(str(self.steps.attribute(call, "exception.stacktrace") or ""))
+        return first([*raised, self.source.tool(call.name)]), "The tool fails here."
+
     def _only_failing(self, call: ToolCall) -> Line | None:
         tool = self.source.tool(call.name)
-        return self._first_unusual(self.flow.reach(tool)) if tool and self.passing.calls_to(call.name) else None
+        return self._first_unusual(tool) if tool and self.passing.calls_to(call.name) else None
 
-    def _first_unusual(self, among: set[Line]) -> Line | None:
-        unusual = among - self.passing.lines if self.passing.lines else ()
-        return first(line for line in self.steps.lines if line in unusual)
+    def _first_unusual(self, function: Line) -> Line | None:
+        """In a function and its helpers, what comes of the first line that no passing trial runs."""
+        unusual = self.flow.reach(function) - self.passing.lines if self.passing.lines else ()
+        line = first(line for line in self.steps.lines if line in unusual)
+        return self.flow.origin(line) if line and self.flow.helpers(line) else line
 
     def _template(self) -> Suspect:
         written = [line for line in self.source.templates(self.trial.text) if self.flow.ran(line)]
@@ -249,14 +270,17 @@ class Diagnosis:
         prompts = self.source.profile.prompts
         used = [prompt for prompt in prompts if prompt.text.strip()[:40] in system] or prompts
         lines = [Line(p.file, number) for p in used for number in range(p.line, (p.end_line or p.line) + 1)]
-        failure = self.steps.wording | values(self.steps.reasons)
+        failure = self.steps.task.wording | values(self.steps.reasons)
         telling = {word for word in failure - self.passing.words if isinstance(word, str) and len(word) > 3}
         best = max(lines, key=lambda line: len(telling & values(self.source.text(line))), default=None)
         return best, "The model was following this prompt."
 
     def _peers(self) -> list[Steps]:
-        case = self.trial.case
-        return self.passing.twins(case.test_id) or self.passing.like(case.scenario, self.steps.wording)
+        return self.passing.twins(self.trial.case.test_id) or self.passing.like(self.steps.task)
+
+    def _unusual(self, call: ToolCall) -> bool:
+        """Whether similar tasks pass without this tool."""
+        return bool(self._peers()) and all(call.name not in peer.route for peer in self._peers())
 
     def _named(self, name: str) -> bool:
         return name in self.steps.reasons and bool(re.search(rf"\b{re.escape(name)}\b", self.steps.reasons))

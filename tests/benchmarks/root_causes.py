@@ -1,0 +1,60 @@
+"""How often the keyless report's first cause names the function in which a bug was planted.
+
+Each case expects what the healthy agent did. The one metric returns a bare bool, so it gives the diagnosis no hint.
+
+    python tests/benchmarks/root_causes.py [SET ...]
+"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+import evalkit as ek
+
+PLANTED = Path(__file__).parent.parent / "fixtures/planted"
+BUGS = yaml.safe_load((PLANTED / "bugs.yaml").read_text("utf-8"))
+METRICS = """import evalkit as ek
+
+@ek.metric
+def correct(trial):
+    return trial.text == trial.case.reference and (trial.outcome or {}) == trial.case.expected
+"""
+
+
+def main():
+    for name in sys.argv[1:] or [name for name in BUGS if name != "agents"]:
+        print(f"\n| {name}: kind of bug | Planted in | Named | Confidence | Causes |\n|---|---|---|---|---|")
+        right = 0
+        for bug in BUGS[name]:
+            with TemporaryDirectory() as folder:
+                causes = report_on(bug, Path(folder)).causes
+            right += causes[0].function == bug["function"]
+            named = ", ".join(str(place.function) for place in causes[0].places)
+            print(f"| {bug['kind']} | {bug['function']} | {named} | {causes[0].confidence} | {len(causes)} |")
+        print(f"\nThe first place named is in the right function for {right} of {len(BUGS[name])}.")
+
+
+def report_on(bug, folder):
+    healthy, file = (PLANTED / f"{bug['agent']}.py").read_text("utf-8"), folder / "agent/agent.py"
+    file.parent.mkdir()
+    file.write_text(healthy, "utf-8")
+    environment = f"{file}:world" if "def world" in healthy else None
+    ws = ek.Workspace(folder / "evals", f"{file}:answer", environment=environment)
+    asked = BUGS["agents"][bug["agent"]]
+    ws.cases.save(ek.Case(query=query, scenario=scenario) for scenario in asked for query in asked[scenario])
+    ws.cases.save(
+        [
+            ek.Case(query=t.case.query, scenario=t.case.scenario, reference=t.text, expected=t.outcome or {})
+            for t in ek.run_trials(ws)
+        ]
+    )
+    ws.metrics.write(METRICS)
+    assert healthy.count(bug["old"]) == 1, bug
+    file.write_text(healthy.replace(bug["old"], bug["new"]), "utf-8")
+    return ek.report(ek.score(ek.run_trials(ws, repeats=bug.get("repeats", 1), timeout=bug.get("timeout"))))
+
+
+if __name__ == "__main__":
+    main()
