@@ -1,7 +1,7 @@
 """Recordings of real frameworks against the loopback model, which used 100, 200 and 300 input tokens in turn.
 
-Agno 3.1.10, CrewAI 1.15.44, LlamaIndex 0.14.26 and smolagents 1.26.0 under their OpenInference instrumentors, CrewAI
-under OpenLLMetry's too, and a hand-written loop on the MCP 2.4.1 client, which emits its own spans.
+The instrumentor is OpenInference's unless the name says OpenLLMetry. AutoGen and the MCP client emit their own spans,
+and `responses` is a hand-written loop on OpenAI's Responses API. The versions are in each span's scope.
 """
 
 from pathlib import Path
@@ -21,7 +21,21 @@ def recorded(name):
     return trace
 
 
-@pytest.mark.parametrize("name", ["agno", "crewai", "llamaindex", "mcp", "smolagents"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "agno",
+        "agno-openllmetry",
+        "autogen",
+        "crewai",
+        "langgraph-openllmetry",
+        "llamaindex",
+        "mcp",
+        "openaiagents-responses",
+        "openaiagents-responses-openllmetry",
+        "smolagents",
+    ],
+)
 def test_a_tool_that_fails_and_is_tried_again(name):
     trace = recorded(name)
     failed, worked = trace.tool_calls
@@ -34,8 +48,20 @@ def test_a_tool_that_fails_and_is_tried_again(name):
     )
     assert trace.spans[worked.span].kind == "tool"
     assert (len(trace.llm_calls), trace.usage.input_tokens, trace.usage.output_tokens) == (3, 600, 60)
-    roles = [message.role for message in trace.messages if message.role != "system"]
-    assert roles == ["user", "assistant", "tool", "assistant", "tool", "assistant"]
+    roles = [message.role for message in trace.messages if message.content or message.tool_calls]
+    assert roles[roles.index("user") :] == ["user", "assistant", "tool", "assistant", "tool", "assistant"]
+
+
+@pytest.mark.parametrize("name", ["responses", "responses-openllmetry"])
+def test_a_loop_on_the_responses_api_with_reasoning_and_cached_tokens(name):
+    trace = recorded(name)
+    assert [call.result for call in trace.tool_calls] == ["nothing on file for Hamlett", SEATS]
+    assert [said.reasoning for said in trace.messages if said.reasoning] == [f"Thinking {n}." for n in (10, 20, 30)]
+    assert (len(trace.llm_calls), trace.usage.input_tokens, trace.usage.cache_read_tokens) == (3, 600, 150)
+
+
+def test_results_whose_calls_went_unrecorded_do_not_read_as_no_calls():
+    assert recorded("llamaindex-openllmetry").tool_calls is None
 
 
 def test_a_tool_called_from_the_models_code():

@@ -55,7 +55,7 @@ def last_text(messages: list[Message], role: str) -> str | None:
 
 def _first_text(values: list[Any], keys: tuple[str, ...], spoken: str | None) -> str | None:
     """The first value as text. `spoken` is what the model saw or said, to tell a value from its wrapper."""
-    for value in values:
+    for depth, value in enumerate(values):
         if value is None or value in ("", {}, []):
             continue
         if spoken and not isinstance(value, str) and parsed(spoken.strip()) == value:
@@ -63,7 +63,7 @@ def _first_text(values: list[Any], keys: tuple[str, ...], spoken: str | None) ->
         text = _text_within(value, keys)
         if text is not None and not (spoken and _PYTHON_OBJECT.match(text)):
             return text.strip()
-        if _PYTHON_OBJECT.search(whole := as_text(value)):  # a dump of the framework's state
+        if _PYTHON_OBJECT.search(whole := as_text(value)) or (depth and spoken):  # the framework's own state
             break
         return spoken.strip() if spoken and as_text([spoken.strip()])[2:-2] in whole else whole
     return spoken and spoken.strip()

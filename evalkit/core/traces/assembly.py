@@ -14,7 +14,7 @@ from evalkit.core.traces.tool_calls import join_tool_calls
 from evalkit.core.traces.tree import arrange
 from evalkit.core.traces.usage import priced, total
 from evalkit.core.traces.values import as_text, call_arguments, first, label, parsed, without_blobs
-from evalkit.records.trace import Span, Trace, Usage
+from evalkit.records.trace import Message, Span, Trace, Usage
 
 _LONG = 200
 _METADATA = {
@@ -64,7 +64,7 @@ def assemble(steps: list[Step], warnings: list[str]) -> Trace:
         messages=conversation.messages,
         history=conversation.history,
         spans=[_span(step, seen) for step in steps],
-        tool_calls=tool_calls if tool_calls or _shows_no_tool_was_called(steps, calls) else None,
+        tool_calls=tool_calls if tool_calls or _shows_no_tool_was_called(steps, calls, conversation.messages) else None,
         documents=[replace(found, span=step.ordinal) for step in in_time for found in step.documents or []],
         usage=_usage(steps, calls),
         seconds=(end - start) / 1e9 if 0 < start <= end else None,
@@ -96,7 +96,9 @@ def _unwrap(step: Step) -> None:
         step.input, step.output = without_blobs(parsed(step.input)), without_blobs(parsed(step.output))
 
 
-def _shows_no_tool_was_called(steps: list[Step], calls: list[Step]) -> bool:
+def _shows_no_tool_was_called(steps: list[Step], calls: list[Step], messages: list[Message]) -> bool:
+    if any(said.role == "tool" for said in messages) and not any(said.tool_calls for said in messages):
+        return False  # there are results, so the calls went unrecorded
     if any(step.attributes.get("evalkit.tools.watched") for step in steps if step.parent is None):
         return True
     answered = [call for call in calls if call.error is None]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from evalkit.core.traces.steps import MISSHAPEN, Step
@@ -21,6 +22,7 @@ class Conversation:
         self.messages: list[Message] = []
         self.history: list[Message] = []
         self._seen: Counter[Hashable] = Counter()
+        self._call_keys: dict[tuple[str, str], Hashable] = {}
         self._last_prompt: list[tuple[Any, list[Hashable]]] = []
 
     def add(self, step: Step) -> None:
@@ -32,7 +34,7 @@ class Conversation:
         if not self.messages and not self.history:
             self.history, added = split_history(added)
         for message in step.reply or []:
-            self._seen.update(_keys(message))
+            self._seen.update(self._keys(message))
             added.append(replace(message, name=message.name or step.agent) if message.role == "assistant" else message)
         self.messages += [replace(message, span=step.ordinal) for message in added]
 
@@ -48,9 +50,9 @@ class Conversation:
                 continue
             keys = []
             for message in step.reader(raw):
-                keys += (own := _keys(message))
+                keys += (own := self._keys(message))
                 if unseen := [key for key in own if self._is_new(key, counts)]:
-                    added.append(message if len(unseen) == len(own) else _only(message, unseen))
+                    added.append(message if len(unseen) == len(own) else self._only(message, unseen))
             prompt.append((raw, keys))
         self._last_prompt = prompt
         return added
@@ -62,6 +64,23 @@ class Conversation:
         self._seen[key] = count
         return True
 
+    def _keys(self, message: Message) -> list[Hashable]:
+        if message.role == "tool":
+            return [("tool", message.call_id or message.content)]
+        keys = [self._call_key(call) for call in message.tool_calls]
+        if message.content or not keys:
+            keys.append((message.role, message.content.strip() or message.reasoning or tuple(message.images)))
+        return keys
+
+    def _call_key(self, call: ToolCall) -> Hashable:
+        """A replayed call is known by its id or by its arguments, since frameworks rewrite either."""
+        key: Hashable = "call", call.name, encode(call.arguments, order="sorted")
+        return self._call_keys.setdefault((call.name, call.call_id), key) if call.call_id else key
+
+    def _only(self, message: Message, keys: list[Hashable]) -> Message:
+        calls = [call for call in message.tool_calls if self._call_key(call) in keys]
+        return replace(message, tool_calls=calls, content=message.content if len(keys) > len(calls) else "")
+
 
 def split_history(messages: list[Message]) -> tuple[list[Message], list[Message]]:
     """Part a run's first prompt into the turns that were over before the user's last message, and the rest."""
@@ -70,21 +89,3 @@ def split_history(messages: list[Message]) -> tuple[list[Message], list[Message]
     over = max((place + 1 for place in range(asked) if roles[place] in ("assistant", "tool")), default=0)
     earlier = [message for message in messages[:over] if message.role != "system"]
     return earlier, [message for message in messages[:over] if message.role == "system"] + messages[over:]
-
-
-def _keys(message: Message) -> list[Hashable]:
-    if message.role == "tool":
-        return [("tool", message.call_id or message.content)]
-    keys: list[Hashable] = [_call_key(call) for call in message.tool_calls]
-    if message.content or not keys:
-        keys.append((message.role, message.content.strip() or message.reasoning or tuple(message.images)))
-    return keys
-
-
-def _call_key(call: ToolCall) -> Hashable:
-    return "call", call.name, call.call_id or repr(call.arguments)
-
-
-def _only(message: Message, keys: list[Hashable]) -> Message:
-    calls = [call for call in message.tool_calls if _call_key(call) in keys]
-    return replace(message, tool_calls=calls, content=message.content if len(keys) > len(calls) else "")

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evalkit.core.traces.steps import MISSHAPEN, Step
 from evalkit.core.traces.values import label
-from evalkit.records.trace import Message
+from evalkit.records.trace import Message, ToolCall
 
 # A run that still waits for a tool's result when so many later ones are open was abandoned.
 MOST_OPEN = 200
@@ -71,7 +71,7 @@ def _add_model_call(call: Step, steps: list[Step], open_runs: list[Linked]) -> N
     run.end, run.response_id = call.end, call.response_id
     run.awaits = set()
     for request in (request for message in call.reply or [] for request in message.tool_calls):
-        run.awaits |= {("tool", request.name), (question, request.name, request.call_id)}
+        run.awaits |= {("tool", request.name), *_request_marks(question, request)}
         if request.call_id:
             run.awaits.add(("call", request.call_id))
     if call.error is not None and call.prompt:  # it may be tried again
@@ -99,11 +99,15 @@ def _marks(call: Step) -> tuple[str, list[Hashable]]:
             if said.role == "tool" and len(said.call_id or "") >= _UNIQUE_ID:
                 marks.append(("call", said.call_id))
             elif said.role == "assistant":
-                marks += [(question, request.name, request.call_id) for request in said.tool_calls]
+                marks += [mark for request in said.tool_calls for mark in _request_marks(question, request)]
                 break
     except MISSHAPEN:
         return "", []
     return question, [*marks, (question, len(call.prompt))] if call.prompt else [_origin(call)]
+
+
+def _request_marks(question: str, request: ToolCall) -> list[Hashable]:
+    return [(question, request.name, request.call_id), (question, request.name, repr(request.arguments))]
 
 
 def _read(call: Step, items: Iterable[object]) -> Iterator[Message]:

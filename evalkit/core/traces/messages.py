@@ -130,7 +130,7 @@ class _Parts:
             self._add_built_in_call(kind.removesuffix("_call"), body)
         elif kind in _THOUGHTS:
             thought = first(body, "thinking", "content", "text", "summary", "reasoning", "reasoningText")
-            self.thoughts += _Parts(thought).texts
+            self.thoughts += _Parts(parsed(thought, '[{"')).texts
         elif kind in _MEDIA:
             self._add_media(kind, body)
         elif kind != "cachePoint":

@@ -205,7 +205,7 @@ def _recognised(value: Any, faults: list[str]) -> list[Any]:
 def _documents(path: Path) -> Iterator[tuple[int, int, bytes]]:
     """The line, offset and bytes of each document: one for the file, one on each line, or indented ones in a row."""
     with path.open("rb", buffering=BUFFER) as file:
-        head = file.peek(4096)[:4096]
+        head = file.read(4096)
         offset = file.seek(len(BOM) if head.startswith(BOM) else 0)
         if head and (otlp.is_protobuf(head) or _is_one_document(file.fileno(), offset)):
             yield 1, offset, file.read()

@@ -14,12 +14,15 @@ from evalkit.records.trace import Message, ToolCall
 # Tools through which frameworks hand over or finish. The model calls them, but they do nothing in the world.
 _CONTROL = {"transfer_to_agent", "handoff", "handoff_to_agent", "final_answer", "final_result"}
 _HANDOFF = re.compile(r"transfer_(?:back_)?to_(.+)")
+# How many open calls are considered for a match. No reply asks for more, and it keeps long runs linear.
+_WINDOW = 200
 
 
 class _Joined(Struct, eq=False):
     name: str
     time: int
-    request: ToolCall | None = None
+    call_id: str | None = None
+    arguments: Any = None
     asker: Message | None = None
     answer: Message | None = None
     step: Step | None = None
@@ -41,20 +44,19 @@ def _requests(messages: list[Message], steps: list[Step]) -> list[_Joined]:
     for message in messages:
         time = steps[message.span].start if message.span is not None else 0
         for request in message.tool_calls:
-            calls.append(_Joined(request.name, time, request, message))
+            calls.append(_Joined(request.name, time, request.call_id, request.arguments, message))
             waiting[request.call_id].append(calls[-1])
-        if message.role == "tool" and (candidates := waiting[message.call_id] or _unanswered(calls, message)):
-            # Ids get reused or left out, so a result answers the first open call of the latest reply that fits.
+        if message.role == "tool" and (candidates := waiting[message.call_id] or _unanswered(calls)):
+            # Ids get reused, rewritten or left out, so a result answers the first open call of the latest reply.
             latest = [call for call in candidates if call.asker is candidates[-1].asker]
             call = next((call for call in latest if call.name == message.name), latest[0])
             call.answer = message
-            waiting[call.request and call.request.call_id].remove(call)
+            waiting[call.call_id].remove(call)
     return calls
 
 
-def _unanswered(calls: list[_Joined], result: Message) -> list[_Joined]:
-    """The open calls that a result with no id may answer."""
-    return [] if result.call_id else [call for call in calls[-100:] if call.answer is None]
+def _unanswered(calls: list[_Joined]) -> list[_Joined]:
+    return [call for call in calls[-_WINDOW:] if call.answer is None]
 
 
 def _attach(spans: list[Step], calls: list[_Joined]) -> list[_Joined]:
@@ -65,21 +67,20 @@ def _attach(spans: list[Step], calls: list[_Joined]) -> list[_Joined]:
         while upcoming and upcoming[-1].time <= step.start:
             waiting.append(upcoming.pop())
         # A request shows only in the next prompt if the reply that made it was not recorded.
-        if call := _best_request(step, waiting[-200:]) or _best_request(step, upcoming[:-20:-1], surely=True):
+        if call := _best_request(step, waiting[-_WINDOW:]) or _best_request(step, upcoming[:-_WINDOW:-1], surely=True):
             call.step = step
             (waiting if call.time <= step.start else upcoming).remove(call)
             call.time = min(call.time, step.start)
         else:
-            alone.append(_Joined(step.tool or step.name, step.start, step=step))
+            alone.append(_Joined(step.tool or step.name, step.start, step.call_id, step=step))
     return alone
 
 
 def _best_request(step: Step, calls: list[_Joined], surely: bool = False) -> _Joined | None:
     best, best_fit = None, (False, False, False, 0)
     for call in calls:
-        assert call.request is not None
-        same_id = bool(step.call_id) and step.call_id == call.request.call_id
-        same_name, same_arguments = step.tool == call.name, _agree(step.input, call.request.arguments)
+        same_id = bool(step.call_id) and step.call_id == call.call_id
+        same_name, same_arguments = step.tool == call.name, _agree(step.input, call.arguments)
         if surely:
             fits = same_id or (same_name and same_arguments)
         else:
@@ -111,8 +112,7 @@ def _slug(name: str) -> str:
 
 
 def _tool_call(call: _Joined) -> ToolCall:
-    request, asker, answer, step = call.request, call.asker, call.answer, call.step
-    arguments = request.arguments if request else None
+    answer, step = call.answer, call.step
     result, error = (step.output, step.error) if step else (None, None)
     if result is None and answer:
         result = tool_result(answer.content)
@@ -120,12 +120,13 @@ def _tool_call(call: _Joined) -> ToolCall:
         error = answer.content or "failed"
     elif error and result and error.isidentifier():  # a bare code, with the message in the result
         error = as_text(result) if error == "failed" else f"{error}: {as_text(result)}"
+    span, agent = (call.asker.span, call.asker.name) if call.asker else (None, None)
     return ToolCall(
         name=call.name,
-        arguments=step.input if step and arguments is None else arguments,
+        arguments=step.input if step and call.arguments is None else call.arguments,
         result=result,
         error=error,
-        call_id=(request and request.call_id) or (step and step.call_id),
-        span=step.ordinal if step else asker and asker.span,
-        agent=(step and step.agent) or (asker and asker.name),
+        call_id=call.call_id,
+        span=step.ordinal if step else span,
+        agent=step.agent if step and step.agent else agent,
     )

@@ -19,7 +19,7 @@ def read_transcript(record: Any) -> Trace | None:
     Each reply becomes a model span and each tool call a tool span, so that scores can cite them. The record's other
     fields become `metadata`.
     """
-    fields = {"messages": record} if isinstance(record, list) else record
+    fields: dict[str, Any] = {"messages": record} if isinstance(record, list) else record
     key = next((key for key in ("messages", *fields) if _is_conversation(fields.get(key))), None)
     if key is None:
         return None
@@ -71,6 +71,12 @@ def _replies(items: list[Any], model: str | None) -> Iterator[tuple[Message, str
             yield message, named, usage
 
 
+def _is_same_reply(before: Message, message: Message) -> bool:
+    """The Responses API gives a reply's reasoning, text and calls as separate items."""
+    both_replies = before.role == message.role == "assistant" and not (before.name or message.name)
+    return both_replies and not (before.content and message.content)
+
+
 def _with_spans(
     replies: list[tuple[Message, str | None, Usage | None]], calls: list[ToolCall]
 ) -> tuple[list[Message], list[Span], list[ToolCall]]:
@@ -79,12 +85,12 @@ def _with_spans(
     spans: list[Span] = []
     placed: list[ToolCall] = []
     for message, model, usage in replies:
-        messages.append(replace(message, span=len(spans)))
-        if message.role != "assistant":
-            continue
-        name = message.name or "assistant"
-        agent = message.name and message.name.partition(" (")[0]  # as in "Orchestrator (thought)"
-        spans.append(Span(ordinal=len(spans), name=name, kind="llm", agent=agent, model=model, usage=usage))
+        continued = bool(messages) and _is_same_reply(messages[-1], message)
+        messages.append(replace(message, span=messages[-1].span if continued else len(spans)))
+        if message.role == "assistant" and not continued:
+            agent = message.name and message.name.partition(" (")[0]  # as in "Orchestrator (thought)"
+            name = message.name or "assistant"
+            spans.append(Span(ordinal=len(spans), name=name, kind="llm", agent=agent, model=model, usage=usage))
         for call in calls[len(placed) : len(placed) + len(message.tool_calls)]:
             placed.append(replace(call, span=len(spans)))
             details = {"input": call.arguments, "output": call.result, "error": call.error, "agent": call.agent}

@@ -1,14 +1,16 @@
 """Traceloop's OpenLLMetry: its decorators, and the flattened messages it wrote before it adopted the GenAI form."""
 
+import re
 from typing import Any
 
 from evalkit.core.traces.messages import read_message
 from evalkit.core.traces.steps import Step
 from evalkit.core.traces.usage import read_usage
-from evalkit.core.traces.values import label, parsed, take_indexed
+from evalkit.core.traces.values import as_text, label, parsed, take_indexed
 from evalkit.records.trace import Message, SpanKind
 
 _KINDS: dict[str, SpanKind] = {"workflow": "chain", "task": "chain", "agent": "agent", "tool": "tool"}
+_AGNO_RESULT = re.compile(r"status='(success|failure)' result=")
 
 
 def read(step: Step) -> None:
@@ -47,6 +49,9 @@ def _read_entity(step: Step) -> None:
         step.input = _unwrapped(given, "inputs", "input_str", "arguments")
     if (returned := attributes.pop("traceloop.entity.output", None)) is not None:
         step.output = _unwrapped(returned, "outputs", "output")
+    # Agno's results are recorded as Python prints them. The model's next prompt has them plainly.
+    if step.kind == "tool" and (outcome := _AGNO_RESULT.match(as_text(returned))):
+        step.output, step.error = None, "" if outcome[1] == "failure" else step.error
 
 
 def _unwrapped(encoded: Any, *keys: str) -> Any:
