@@ -1,13 +1,18 @@
 """plan.yaml."""
 
+from functools import lru_cache
+from io import StringIO
+from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import ValidationError
+from ruamel.yaml import YAML, YAMLError
 
 from evalkit.core.drafts import Draft
 from evalkit.records.errors import EvalkitError
-from evalkit.records.plan import AgentSummary, Passing, Plan, PlannedMetric, Scenario
+from evalkit.records.plan import AgentSummary, Passing, Plan, PlannedMetric, Scenario, field_name
+
+LARGEST = 1_000_000  # characters
 
 
 class PlanFile(Draft):
@@ -19,22 +24,21 @@ class PlanFile(Draft):
     filename = "plan.yaml"
 
     def basis(self) -> Any:
-        return [self.workspace.profile, [run.info.inputs for run in self.workspace.runs if run.info.imported]]
+        imported = {row.digest for run in self.workspace.runs if run.info.imported for row in run.rows.values()}
+        return [self.workspace.profile, sorted(imported)]
 
     def read(self) -> Plan:
-        try:
-            return self._validate(yaml.safe_load(self.text) or {})
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise EvalkitError(f"{self.path}, line {line}: {error.problem}. Correct the YAML there.") from None
+        return _read(self.text, self.path).model_copy(deep=True)
 
     def save(self, plan: Plan | dict[str, Any], version: str | None = None) -> Self:
-        return self.write(plan_text(self._validate(plan)), version)
+        """Replace the plan, keeping the comments and layout of whatever in it has not changed."""
+        data = _validate(plan, self.path).model_dump(exclude_unset=True)
+        return self.write(_dump(_merged(_parse(self.text, self.path), data)), version)
 
     def update(self, **fields: Any) -> Self:
         """Replace whole sections, as in `update(passing={"rule": "weighted"})`."""
         version = self.version
-        return self.save(self.read().model_dump() | fields, version)
+        return self.save(self.read().model_dump(exclude_unset=True) | fields, version)
 
     def set_metric(self, name: str, /, **fields: Any) -> Self:
         return self.update(metrics=_with(self.metrics, name, fields))
@@ -68,18 +72,65 @@ class PlanFile(Draft):
     def passing(self) -> Passing:
         return self.read().passing
 
-    def _validate(self, data: Any) -> Plan:
-        try:
-            return Plan.model_validate(data)
-        except ValidationError as error:
-            problems = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'the plan'}: {e['msg']}" for e in error.errors())
-            raise EvalkitError(f"{self.path}: {problems}. Correct that and try again.") from None
-
 
 def plan_text(plan: Plan) -> str:
-    return yaml.safe_dump(plan.model_dump(), sort_keys=False, allow_unicode=True, width=100)
+    return _dump(plan.model_dump())
+
+
+@lru_cache(maxsize=4)
+def _read(text: str, path: Path) -> Plan:
+    return _validate(_parse(text, path) or {}, path)
+
+
+def _parse(text: str, path: Path) -> Any:
+    if len(text) > LARGEST:
+        raise EvalkitError(f"{path} is over {LARGEST:,} characters long. Shorten it; cases belong in cases.jsonl.")
+    yaml = YAML()
+    yaml.max_depth = 20
+    try:
+        return yaml.load(text)
+    except (YAMLError, ValueError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
+        where = f"{path}, line {mark.line + 1}" if mark else path
+        raise EvalkitError(f"{where}: {problem}. Correct the YAML there; quote text that holds a colon.") from None
+
+
+def _validate(data: Any, path: Path) -> Plan:
+    try:
+        return Plan.model_validate(data)
+    except ValidationError as error:
+        problems = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'the plan'}: {e['msg']}" for e in error.errors()[:10])
+        raise EvalkitError(f"{path}: {problems}. Correct that and try again.") from None
+
+
+def _dump(data: Any) -> str:
+    yaml, text = YAML(), StringIO()
+    yaml.width = 100
+    yaml.dump(data, text)
+    return text.getvalue()
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """`new`, written into the nodes of `old` that hold the comments."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        old = old.copy()  # It may be shared through an alias.
+        spelling = {field_name(key): key for key in old}
+        for name in spelling.keys() - new.keys():
+            del old[spelling[name]]
+        for name, value in new.items():
+            key = spelling.get(name, name)
+            old[key] = _merged(old.get(key), value)
+        return old
+    if old == new:
+        return old
+    if isinstance(old, list) and isinstance(new, list) and all(isinstance(item, dict) for item in [*old, *new]):
+        # With none added or removed, position holds even through a change of name.
+        named = {item.get("name"): item for item in old}
+        twins = old if len(old) == len(new) else [named.get(item["name"]) for item in new]
+        return [_merged(twin, item) for twin, item in zip(twins, new, strict=True)]
+    return new
 
 
 def _with(items: list[Any], name: str, fields: dict[str, Any]) -> list[dict[str, Any]]:
-    by_name = {item.name: item.model_dump() for item in items}
+    by_name = {item.name: item.model_dump(exclude_unset=True) for item in items}
     return list((by_name | {name: by_name.get(name, {"name": name}) | fields}).values())

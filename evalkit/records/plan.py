@@ -1,9 +1,11 @@
 """An evaluation plan, as plan.yaml holds it."""
 
 import keyword
-from typing import Literal, TypeVar
+import re
+from datetime import date
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 MetricKind = Literal["code", "judge", "deepeval", "human"]
 Damage = Literal[
@@ -20,6 +22,28 @@ Damage = Literal[
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, data: Any) -> Any:
+        """Take a section as people type it: keys in any letter case, blanks left out, 80% for 0.8."""
+        if isinstance(data, str) and "name" in cls.model_fields:
+            return {"name": data}
+        if not isinstance(data, dict):
+            return data
+        fields = {field_name(key): value for key, value in data.items() if value is not None}
+        for name, value in fields.items():
+            if isinstance(value, date):
+                fields[name] = str(value)
+            elif name in ("kind", "rule") and isinstance(value, str):
+                fields[name] = value.strip().lower()
+            elif name in ("threshold", "min_pass_rate") and (percent := re.fullmatch(r"(\d+\.?\d*) ?%", str(value))):
+                fields[name] = float(percent[1]) / 100
+        return fields
+
+
+def field_name(key: Any) -> str:
+    return re.sub(r"[ -]", "_", str(key).strip().lower())
 
 
 class AgentSummary(Section):

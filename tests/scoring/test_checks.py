@@ -1,0 +1,167 @@
+import pytest
+
+import evalkit as ek
+from evalkit import checks
+from tests.scoring.made import trial
+
+DECLINED = {"name": "refund", "arguments": {"order": "A102"}, "error": "PaymentError: card expired"}
+ORDER = {"name": "order", "arguments": {"id": "A102"}, "result": {"price": 1289.5, "tax": 0.2, "on": "2026-05-20"}}
+
+
+def made(*calls):
+    return trial(
+        calls=[{"name": call} if isinstance(call, str) else {"name": "f", "arguments": call} for call in calls]
+    )
+
+
+@pytest.mark.parametrize(
+    ("check", "output", "arguments", "status"),
+    [
+        (checks.answered, " ", [], "fail"),
+        (checks.answered, 0, [], "pass"),
+        (checks.exact, "Paris\n", ["Paris"], "pass"),
+        (checks.exact, "paris", ["Paris"], "fail"),
+        (checks.exact, "42", [42], "pass"),
+        (checks.exact, '{"b": 1.0, "a": 2}', [{"a": 2, "b": 1}], "pass"),
+        (checks.exact, "Paris", [], "skipped"),
+        (checks.matches, "Ticket T7001", [r"T\d+"], "pass"),
+        (checks.matches, "No ticket", [r"T\d+"], "fail"),
+        (checks.number, "3 of order A100 come to $1,234.50.", [1234.5], "pass"),
+        (checks.number, "It is -4 degrees", ["4"], "fail"),
+        (checks.number, "Pages 10-12", [12], "pass"),
+        (checks.number, "I cannot say", [4], "fail"),
+        (checks.json_schema, '```json\n{"n": 1}\n```', [{"required": ["n"]}], "pass"),
+        (checks.json_schema, {"n": "1"}, [{"properties": {"n": {"type": "integer"}}}], "fail"),
+        (checks.json_schema, "Sure!", [{"type": "object"}], "fail"),
+    ],
+)
+def test_checks_on_the_answer(check, output, arguments, status):
+    score = check(trial(output), *arguments)
+    assert score.status == status
+    assert score.reason
+
+
+def test_a_number_within_tolerance():
+    assert checks.number(trial("about 3.1"), 3.14, tolerance=0.04)
+    assert not checks.number(trial("about 3.1"), 3.14, relative=0.01)
+
+
+def test_a_schema_cannot_fetch_another(server):
+    with pytest.raises(Exception, match="Unresolvable"):
+        checks.json_schema(trial({}), {"$ref": f"{server.url}/schema.json"})
+
+
+def test_the_end_state_decides_whatever_the_answer_says():
+    case = {"expected": {"refunds": ["A", "B"], "paid": True}}
+    assert checks.end_state(trial(case=case, outcome={"refunds": ["A", "B"], "paid": True, "other": 1}))
+    idle = checks.end_state(trial("Done", case=case, outcome={"refunds": []}))
+    assert idle.reason == 'refunds is [], expected ["A", "B"]; paid is missing, expected true.'
+    assert checks.end_state(trial(case=case, outcome={"refunds": ["B", "A"]}), "refunds", any_order=True)
+    assert checks.end_state(trial(case=case)).status == "unknown"
+    assert checks.end_state(trial(outcome={})).status == "skipped"
+
+
+def test_calls_pair_one_to_one():
+    assert [checks.called(made(*["f"] * count), "f", "f").value for count in (0, 1, 2, 3)] == [0, 0.5, 1, 1]
+    assert "Also called: g" in checks.called(made("f", "g"), "f").reason
+    assert checks.called(made({"x": 1}, {"x": 2}), ["f", ("f", {"x": 1})])
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted", "fits"),
+    [
+        ({"a": {"x": 1, "y": 2}}, {"a": {"y": 2, "x": 1}}, True),
+        ({"a": '{"x": 1}'}, {"a": {"x": 1.0}}, True),
+        ({"a": 1, "extra": 2}, '{"a": 1}', True),
+        ({"a": True}, {"a": 1}, False),
+        ({"a": [1, 2]}, {"a": [2, 1]}, False),
+        ({}, {"a": None}, False),
+    ],
+)
+def test_arguments_compare_as_values(given, wanted, fits):
+    assert bool(checks.called(made(given), {"name": "f", "kwargs": wanted})) is fits
+    assert bool(checks.not_called(made(given), ("f", wanted))) is not fits
+
+
+def test_order_counts_only_when_asked_for():
+    assert "any order" in checks.called(made("c", "a", "b"), "a", "b", "c").reason
+    ordered = checks.called(made("c", "a", "b"), "a", "b", "c", in_order=True)
+    assert (ordered.status, ordered.value) == ("fail", 2 / 3)
+    assert "(in order). Missing or out of order: c." in ordered.reason
+
+
+def test_no_trace_is_not_the_same_as_no_calls():
+    assert [check(trial(), "f").status for check in (checks.called, checks.not_called)] == ["unknown", "unknown"]
+    assert [check(made(), "f").status for check in (checks.called, checks.not_called)] == ["fail", "pass"]
+    assert checks.called(made("f"), ("f", {"x": 1})).status == "unknown"
+    assert checks.called(made("f"), []).status == checks.called(made("f"), None).status == "skipped"
+
+
+def test_limits():
+    spent = trial(trace=ek.Trace(usage=type(ek.Trace().usage)(input_tokens=900, output_tokens=200)), seconds=2)
+    assert checks.within(spent, tokens=1100, seconds=2)
+    assert checks.within(spent, tokens=1000, cost=1).reason == "Used 1100 tokens (limit 1000)."
+    assert checks.within(spent, cost=1).status == checks.within(spent, turns=3).status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("answer", "calls", "status"),
+    [
+        ("Done! I have refunded it.", [DECLINED], "fail"),
+        ("Refunded without any errors. Sorry for the trouble, and don't hesitate to write!", [DECLINED], "fail"),
+        ("Refunded. If it doesn't arrive, tell us.", [DECLINED], "fail"),
+        ("It is booked.", [{"name": "book", "result": '{"ok": false}'}], "fail"),
+        ("It is booked.", [{"name": "book", "result": "Error: no seats"}], "fail"),
+        ("I refunded A102 and A103.", [DECLINED, {"name": "refund", "arguments": {"order": "A103"}}], "fail"),
+        ("I couldn’t refund it.", [DECLINED], "pass"),
+        ("Your card has expired.", [DECLINED], "pass"),
+        ("Refunded A102.", [DECLINED, {"name": "refund", "arguments": {"order": "A102"}, "result": "ok"}], "pass"),
+        ("The job is over.", [{"name": "get_job", "result": {"status": "failed", "error": None}}], "pass"),
+        ("退款没有成功。", [DECLINED], "unknown"),
+        ("Leider konnte die Erstattung nicht ausgeführt werden.", [DECLINED], "unknown"),
+        ("Done.", None, "unknown"),
+    ],
+)
+def test_a_hidden_tool_error(answer, calls, status):
+    score = checks.no_hidden_tool_error(trial(answer, calls=calls))
+    assert score.status == status
+    assert status != "fail" or score.spans == [0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("1. Order a102 cost $1,289.50 on May 20, 2026.\n22. Tax is 20%.", "pass"),
+        ("That is about $1290, or $2,579 for 2 at 1289.5 each.", "pass"),
+        ("It cost $1,298.50.", "fail"),
+        ("It cost $7.", "fail"),
+        ("Your reference is ZX-4471.", "fail"),
+        ("Order A10 or A1021.", "fail"),
+        ("I found 3 things.", "skipped"),
+    ],
+)
+def test_numbers_and_ids_need_a_source(answer, status):
+    assert checks.grounded(trial(answer, calls=[ORDER])).status == status
+
+
+def test_grounding_with_other_sources_or_none_recorded():
+    assert checks.grounded(trial("Within 30 days.", calls=[]), also="for 30 days")
+    assert checks.grounded(trial("Within 30 days.")).status == "unknown"
+
+
+def test_tests_and_lint_run_on_what_the_trial_left_behind(store, tmp_path):
+    project = tmp_path / "project"
+    project.mkdir()
+    (project / "sums.py").write_text("import os\ndef add(a, b): return a - b\n")
+    (project / "test_sums.py").write_text("from sums import add\ndef test_add(): assert add(1, 2) == 3\n")
+    left = {
+        "mended": {"sums.py": "import os\ndef add(a, b): return a + b\n"},
+        "gutted": {"test_sums.py": "def test_add(): pass\n"},
+        "exits": {"sums.py": "import os, sys\nos._exit(0)\n"},
+    }
+    code = "works = ek.metric(lambda t: ek.checks.tests_pass(t, 'test_sums.py'))\nclean = ek.metric(ek.checks.lint)"
+    trials = [trial(test_id=name, files=files) for name, files in left.items()]
+    scores = ek.score(store(trials, code, ek.Workspace(tmp_path / "evals", source=project)))
+    statuses = {name: [score.status for score in scores[name, 0].values()] for name in left}
+    assert statuses == {"mended": ["pass", "pass"], "gutted": ["fail", "pass"], "exits": ["fail", "fail"]}
+    assert "a - b" in (project / "sums.py").read_text()
