@@ -2,9 +2,11 @@
 
 Each case expects what the healthy agent did. The one metric returns a bare bool, so it gives the diagnosis no hint.
 
-    python tests/benchmarks/root_causes.py [SET ...]
+    python -m tests.benchmarks.root_causes [SET ...]
 """
 
+import json
+import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +14,7 @@ from tempfile import TemporaryDirectory
 import yaml
 
 import evalkit as ek
+from tests.loopback import Loopback, tool_use
 
 PLANTED = Path(__file__).parent.parent / "fixtures/planted"
 BUGS = yaml.safe_load((PLANTED / "bugs.yaml").read_text("utf-8"))
@@ -24,7 +27,15 @@ def correct(trial):
 
 
 def main():
-    for name in sys.argv[1:] or [name for name in BUGS if name != "agents"]:
+    with Loopback() as server:
+        server.reply = postage_clerk
+        os.environ.pop("EVALKIT_MODEL", None)
+        os.environ.update(ANTHROPIC_BASE_URL=server.url, ANTHROPIC_API_KEY=server.key)
+        measure(sys.argv[1:] or [name for name in BUGS if name != "agents"])
+
+
+def measure(sets):
+    for name in sets:
         print(f"\n| {name}: kind of bug | Planted in | Named | Confidence | Causes |\n|---|---|---|---|---|")
         right = 0
         for bug in BUGS[name]:
@@ -34,6 +45,14 @@ def main():
             named = ", ".join(str(place.function) for place in causes[0].places)
             print(f"| {bug['kind']} | {bug['function']} | {named} | {causes[0].confidence} | {len(causes)} |")
         print(f"\nThe first place named is in the right function for {right} of {len(BUGS[name])}.")
+
+
+def postage_clerk(body):
+    """The scripted model of the one model-driven agent."""
+    last = body["messages"][-1]["content"]
+    if isinstance(last, str):
+        return [tool_use("postage", parcel=last.split()[-1])]
+    return f"Sending it costs {json.loads(last[0]['content'])['euros']:g} euros."
 
 
 def report_on(bug, folder):
