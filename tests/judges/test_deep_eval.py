@@ -61,21 +61,9 @@ def chat(refund):
 @pytest.mark.parametrize(
     "name",
     [
-        "AnswerRelevancy",
-        "Faithfulness",
-        "Hallucination",
-        "ArgumentCorrectness",
-        "ContextualPrecision",
-        "ContextualRecall",
-        "ContextualRelevancy",
-        "Bias",
-        "Toxicity",
-        "PIILeakage",
-        "Summarization",
-        "TaskCompletion",
-        "StepEfficiency",
-        "PlanAdherence",
-        "PlanQuality",
+        *("AnswerRelevancy", "Faithfulness", "Hallucination", "Summarization", "Bias", "Toxicity", "PIILeakage"),
+        *("ContextualPrecision", "ContextualRecall", "ContextualRelevancy"),
+        *("ArgumentCorrectness", "TaskCompletion", "StepEfficiency", "PlanAdherence", "PlanQuality"),
     ],
 )
 def test_single_turn_and_agent_metrics_are_fed_from_the_trace(grade, server, refund, name):

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 import evalkit as ek
 from evalkit.core.model import ModelError
 from evalkit.core.model.schemas import read_answer
-from tests.loopback import Loopback, Reply, in_turn, schema_of, text_of, tool_use
+from tests.loopback import Handler, Loopback, Reply, in_turn, schema_of, text_of, tool_use
 
 SONNET = "claude-sonnet-5-6"
 AT_ONCE = {"retry-after": "0"}
@@ -202,6 +202,24 @@ def test_settings_reach_the_call_and_a_refused_one_is_dropped_with_a_note(server
     assert server.requests[2]["output_config"] == {"effort": "high"}
     notes = capsys.readouterr()
     assert (notes.out + notes.err).count("refused the setting") == 2
+
+
+def test_an_older_server_is_asked_without_what_it_refuses(server):
+    def older(body):
+        unknown = sorted(body.keys() & {"response_format", "max_completion_tokens"})
+        return Reply(f"Unknown field {unknown[0]}", status=422) if unknown else {"colour": "red"}
+
+    server.reply = older
+    assert ek.Model("openai/old", f"{server.url}/v1", server.key).ask("Pick.", Pick).colour == "red"
+    assert server.requests[-1]["max_tokens"] == 8000
+    assert '"colour"' in text_of(server.requests[-1])
+
+
+@pytest.mark.parametrize("page", ["<html>Sign in</html>", "{}", "[]", '{"choices": [{"message": null}], "usage": 1}'])
+def test_something_other_than_a_reply_fails_that_call(model, monkeypatch, page):
+    monkeypatch.setattr(Handler, "answer", lambda handler, *_: handler.send(200, page))
+    with pytest.raises(ModelError, match="did not send a model's reply"):
+        model.ask("Hi")
 
 
 def test_replies_are_cached_by_the_whole_request_across_objects(server, tmp_path):

@@ -181,7 +181,10 @@ class Model:
                         allowed, tightest = int((left - fixed) / per_token) if per_token else 0, meter
             if tightest and allowed < LEAST_ROOM:
                 raise tightest.exhausted()
-            reply = deliver(self._provider, request, allowed, self.timeout, self._masker)
+            try:
+                reply = deliver(self._provider, request, allowed, self.timeout)
+            except EvalkitError as error:  # a server may quote the key back
+                raise type(error)(self._masked(str(error))) from None
             usage = msgspec.structs.replace(reply.usage, cost=self.cost_of(reply.usage))
             for meter in self._meters:
                 meter.add(usage, most)
@@ -248,11 +251,8 @@ def _provider(name: str, base_url: str | None, api_key: str | None, client: Any,
         if not isinstance(client, SyncAPIClient) or base_url or api_key:
             raise EvalkitError("client= takes a synchronous anthropic client, which brings its own address and key.")
     elif name.startswith("openai/"):
-        return OpenAICompatible(
-            name.removeprefix("openai/"), base_url, api_key, {"response_format": True} | settings, None
-        )
-    # The default effort differs between models, so it is always stated.
-    return Claude(name.removeprefix("anthropic/"), base_url, api_key, {"effort": "medium"} | settings, client)
+        return OpenAICompatible(name.removeprefix("openai/"), base_url, api_key, settings, None)
+    return Claude(name.removeprefix("anthropic/"), base_url, api_key, settings, client)
 
 
 def _read(text: str, schema: type[BaseModel] | None, check: Callable[[Any], object] | None) -> Any:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import urlsplit
 
 import msgspec
@@ -48,10 +48,12 @@ class HttpFailure(Exception):
 class Provider:
     """`place` tells apart models that share a name. `settings` go with every request."""
 
-    key_variable: str
+    key_variable: ClassVar[str]
+    defaults: ClassVar[Json]
 
     def __init__(self, model: str, base_url: str | None, api_key: str | None, settings: Json, client: Any) -> None:
-        self.model, self.base_url, self.api_key, self.settings = model, base_url, api_key, settings
+        self.model, self.base_url, self.api_key = model, base_url, api_key
+        self.settings = self.defaults | settings
         self._given, self._client, self._lock = client, None, threading.Lock()
 
     @property
@@ -78,6 +80,7 @@ class Provider:
 
 class Claude(Provider):
     key_variable = "ANTHROPIC_API_KEY"
+    defaults: ClassVar[Json] = {"effort": "medium"}  # stated, since it differs between models
 
     @property
     def place(self) -> str:
@@ -113,13 +116,14 @@ class Claude(Provider):
             raise _refused(error.response) from None
         except anthropic.APIConnectionError as error:
             raise _unanswered(error.__cause__ or error) from None
-        except anthropic.AnthropicError as error:
-            raise EvalkitError(f"Cannot sign in for the model {self.model}: {error} Check its credentials.") from None
+        except Exception as error:  # each cloud's sign-in fails in its own way
+            advice = "Check the client's credentials and the model's settings."
+            raise EvalkitError(f"Cannot send a request to {self.model}: {error!r}. {advice}") from None
         message = msgspec.json.decode(response.content)
         tokens = message["usage"]
         read, written = (tokens.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
         usage = _usage(tokens["input_tokens"] + read + written, tokens["output_tokens"], read, written)
-        return Reply(message["content"], message["stop_reason"], usage)
+        return Reply(msgspec.convert(message["content"], list[Json]), message["stop_reason"], usage)
 
     def _body(self, request: Request) -> Json:
         body: Json = {"model": self.model, "messages": request.messages, **self.settings}
@@ -137,6 +141,8 @@ class Claude(Provider):
 
 class OpenAICompatible(Provider):
     key_variable = "OPENAI_API_KEY"
+    # Older servers refuse these two. As settings they get dropped, and `send` then does without them.
+    defaults: ClassVar[Json] = {"response_format": True, "max_completion_tokens": True}
 
     @property
     def place(self) -> str:
@@ -154,7 +160,8 @@ class OpenAICompatible(Provider):
     def send(self, request: Request, max_tokens: int, timeout: float) -> Reply:
         import httpx2
 
-        body = self._body(request) | {"max_completion_tokens": max_tokens}
+        body = self._body(request)
+        body["max_completion_tokens" if body.pop("max_completion_tokens", None) else "max_tokens"] = max_tokens
         try:
             response = self.client.post("/chat/completions", json=body, timeout=timeout)
         except httpx2.TransportError as error:
@@ -204,7 +211,10 @@ def _as_chat(message: Json) -> list[Json]:
 def _from_completion(completion: Json) -> Reply:
     choice, tokens = completion["choices"][0], completion.get("usage") or {}
     said = choice["message"]
-    content = [{"type": "text", "text": text} for text in (said.get("content"), said.get("refusal")) if text]
+    text = said.get("refusal") or said.get("content") or ""
+    if isinstance(text, list):  # some servers send parts, with reasoning among them
+        text = "".join(part.get("text", "") for part in text)
+    content: list[Json] = [{"type": "text", "text": str(text)}] if text else []
     for call in said.get("tool_calls") or []:
         arguments = call["function"]["arguments"]
         with suppress(TypeError, ValueError):  # left as they are, the tool refuses them and the model hears why

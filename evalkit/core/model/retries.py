@@ -4,12 +4,10 @@ import random
 import re
 import time
 from contextlib import suppress
-from dataclasses import replace
 
 from evalkit.core.model.providers import HttpFailure, Provider, Request
 from evalkit.core.model.replies import Reply
 from evalkit.core.progress import say
-from evalkit.core.secrets import Masker
 from evalkit.records.errors import EvalkitError, ModelError
 
 RETRIES = 3
@@ -17,7 +15,7 @@ NO_CREDIT = re.compile(r"credit balance|insufficient_quota|exceeded your current
 NO_SUCH_MODEL = re.compile(r"model identifier is invalid|not a valid model|invalid model", re.IGNORECASE)
 
 
-def deliver(provider: Provider, request: Request, max_tokens: int, timeout: float, masker: Masker) -> Reply:
+def deliver(provider: Provider, request: Request, max_tokens: int, timeout: float) -> Reply:
     """Send a request, again if that may help, for at most `timeout` seconds in all."""
     provider.client  # noqa: B018 (importing the SDK is not the model's delay)
     deadline, retries = time.monotonic() + timeout, 0
@@ -26,14 +24,14 @@ def deliver(provider: Provider, request: Request, max_tokens: int, timeout: floa
         try:
             return provider.send(request, max_tokens, max(deadline - time.monotonic(), 0.001))
         except HttpFailure as caught:
-            failure = replace(caught, message=masker.text(caught.message))
-        except (ValueError, LookupError, TypeError) as error:
+            failure = caught
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             advice = "Check that base_url is the API's address."
             raise ModelError(f"{provider.place} did not send a model's reply ({error!r}). {advice}") from None
         if fatal := _fatal(provider, failure):
             raise fatal
         if rejected := [name for name in settings if failure.status in (400, 422) and name in failure.message]:
-            _drop(provider, rejected[0], failure)
+            _drop(provider, rejected[0])
             continue
         wait = _wait(failure, retries)
         if wait is None or retries == RETRIES or time.monotonic() + wait >= deadline:
@@ -55,10 +53,10 @@ def _fatal(provider: Provider, failure: HttpFailure) -> EvalkitError | None:
     return None
 
 
-def _drop(provider: Provider, setting: str, failure: HttpFailure) -> None:
+def _drop(provider: Provider, setting: str) -> None:
     if setting in provider.settings:
         provider.settings = {name: value for name, value in provider.settings.items() if name != setting}
-        say(f"{provider.model} refused the setting {setting} ({failure.message}), so it is left out from now on.")
+        say(f"{provider.model} refused the setting {setting}, so it is left out from now on.")
 
 
 def _wait(failure: HttpFailure, retries: int) -> float | None:

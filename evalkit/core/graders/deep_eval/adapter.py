@@ -64,10 +64,12 @@ class DeepEval(Metric):
             return None
         try:
             measurer.fresh()
-        except (TypeError, ValueError) as error:
+        except EvalkitError:
+            raise
+        except Exception as error:
             raise EvalkitError(f"DeepEval cannot build {planned.name}: {error}. Correct its arguments.") from None
         inputs = [version("deepeval"), planned.rubric, measurer.system, model and model.identity]
-        return Grader(measurer.grade, inputs, model and model.name, measurer.estimate)  # type: ignore[arg-type]
+        return Grader(measurer.grade, inputs, model.name if model else None, measurer.estimate)
 
 
 class Measurer:
@@ -75,12 +77,13 @@ class Measurer:
 
     def __init__(self, given: DeepEval, planned: PlannedMetric, workspace: "Workspace") -> None:
         self.given, self.planned, self.kind = given, planned, _class_of(given.metric)
-        built_in = (kind for kind in self.kind.__mro__ if kind.__module__.startswith("deepeval."))
-        self.family = next((kind.__name__ for kind in built_in if "base_metric" not in kind.__module__), "")
+        built_in = [kind for kind in self.kind.__mro__ if re.match(r"deepeval\.(?!.*base_metric)", kind.__module__)]
+        self.family = built_in[0].__name__ if built_in else ""
         self.accepted = inspect.signature(self.kind).parameters
-        by_rule = self.family in RULE_BASED and not given.options.get("available_tools")
-        self.needs_model = bool(self.family) and "model" in self.accepted and not by_rule
-        self.model = chosen_model(given.model, workspace) if self.needs_model or not self.family else None
+        weighs_tools = given.options.get("available_tools") or getattr(given.metric, "available_tools", None)
+        by_rule = self.family in RULE_BASED and not weighs_tools
+        self.needs_model = bool(built_in) and "model" in inspect.signature(built_in[0]).parameters and not by_rule
+        self.model = chosen_model(given.model, workspace) if self.needs_model or not built_in else None
         self.system = load_skill("judge", workspace).read("templates/deepeval.md")
         self.built = not isinstance(given.metric, str | type)
 
@@ -119,9 +122,7 @@ class Measurer:
         [test_case] = DeepEval.test_cases([trial], conversational=conversational)
         if getattr(metric, "requires_trace", False) and test_case._trace_dict is None:
             return Score("unknown", reason="This metric reads the trace, and none was captured.")
-        if self.family == "ToolCorrectnessMetric" and not (
-            self.built or self.given.options.keys() & corrections.TOOL_MATCHING
-        ):
+        if not self.built and corrections.matches_exactly(self.family, self.given.options):
             corrections.ignore_order(test_case)
         bridge.check = partial(corrections.check_answer, self.family, metric, test_case)
         try:

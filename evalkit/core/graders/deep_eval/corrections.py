@@ -33,7 +33,7 @@ def completed(family: str, options: dict[str, Any], planned: PlannedMetric) -> d
     from deepeval.test_case import MultiTurnParams, SingleTurnParams, ToolCall, ToolCallParams
 
     options = dict(options)
-    if family == "ToolCorrectnessMetric" and not options.keys() & TOOL_MATCHING:
+    if matches_exactly(family, options):
         options |= {"evaluation_params": ["input_parameters"], "should_exact_match": True}
     if family.endswith("GEval"):
         fields = ["input", "actual_output"] if family == "GEval" else ["role", "content"]
@@ -81,6 +81,11 @@ def check_answer(family: str, metric: Any, test_case: Any, answer: Any) -> None:
 def counted_items(family: str, metric: Any, test_case: Any) -> Sized | None:
     field = COUNTED.get(family)
     return getattr(metric, field, getattr(test_case, field, None)) if field else None
+
+
+def matches_exactly(family: str, options: dict[str, Any]) -> bool:
+    """Left to itself, ToolCorrectness gives full marks despite wrong arguments and extra calls."""
+    return family == "ToolCorrectnessMetric" and not options.keys() & TOOL_MATCHING
 
 
 def ignore_order(test_case: Any) -> None:
