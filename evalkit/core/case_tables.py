@@ -78,7 +78,7 @@ def table_cases(text: str, origin: str, columns: list[str] | None = None) -> lis
     header = max(top(delimiter), key=_header_fit, default=[])
     spaced = bool(_header_fit(header) and header[1:]) and all(name.startswith(" ") for name in header[1:])
     table = list(_delimited(text, delimiter, spaced, origin))
-    if columns and not header_fit(delimiter):
+    if columns and not _header_fit(next((cells for _, cells in table if any(cells)), [])):
         table.insert(0, (0, columns))
     return cases_of(_under_header(table, origin, "line"), origin)
 
@@ -143,6 +143,10 @@ def _under_header(table: list[Cells], origin: str, unit: str) -> Iterator[Row]:
     if not table:
         return
     top = max(range(min(len(table), HEADER_WITHIN)), key=lambda index: _header_fit(table[index][1]))
+    # A title is narrower than the header. Below a row as wide, a lone "user" or "task" is a value and not a name.
+    width = sum(map(bool, table[top][1]))
+    if top and _header_fit(table[top][1]) == 1 and sum(map(bool, table[top - 1][1])) >= width > 1:
+        top = 0
     header_number, header = table[top]
     if not _header_fit(header):
         raise EvalkitError(f"{origin}, {unit} {header_number} ({', '.join(header):.200}): {NO_HEADER}")

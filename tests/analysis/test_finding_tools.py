@@ -14,6 +14,7 @@ SHAPES = {
         "base = [find]\nmine = []\nmine.append(helper)\nllm.bind_tools([*base] + mine)",
         {"find": "find", "helper": "helper"},
     ),
+    "added later": ("agent.tools.append(find)", {"find": "find"}),
     "through a factory": ("def build(kit): return Agent(tools=kit)\nbuild([find])", {"find": "find"}),
     "methods": ("class A:\n    def a(self): ...\n    def go(self): Agent(tools=[self.a])", {"a": "A.a"}),
     "class": ("class A(BaseTool):\n    name: str = 'b'\n    def _run(self): ...", {"b": "A._run"}),
@@ -119,3 +120,12 @@ def test_reach_sees_through_helpers_and_raises_no_false_alarm(project, body, rea
 )
 def test_reach_of_tools_with_no_function_of_their_own(project, source, reach):
     assert [tool.reach for tool in ek.analyze(project(source)).tools] == [reach]
+
+
+def test_a_function_that_takes_one_dict_shows_the_keys_it_reads(project):
+    source = "def read(args): return args['path'], args.get('limit')\nTOOLS = {'read': ('Read a file', read)}"
+    [tool] = ek.analyze(project(source)).tools
+    assert (tool.text, {each.name: each.required for each in tool.parameters}) == (
+        "Read a file",
+        {"path": True, "limit": False},
+    )

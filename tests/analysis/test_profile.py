@@ -190,3 +190,13 @@ def test_a_prompt_file_is_found_through_the_folders_that_the_source_names(projec
     files = {"texts/prompts.yaml": "system: Be brief.", "other/prompts.yaml": "system: Not ours."}
     profile = ek.analyze(project("TEXTS = HERE / 'texts'\nload(TEXTS / 'prompts.yaml')", files))
     assert [prompt.text for prompt in profile.prompts] == ["Be brief."]
+
+
+def test_the_agents_own_words_are_not_example_queries(project):
+    source = """
+        def call_tool(name): return "Unknown tool here"
+        messages = [{"role": "user", "content": "Where is my order?"}, {"role": "assistant", "content": "On its way"}]
+        messages.append({"role": "user", "content": [{"type": "tool_result", "content": call_tool("a")}]})
+        client.messages.create(messages=messages)
+    """
+    assert [each.text for each in ek.analyze(project(source)).examples] == ["Where is my order?"]

@@ -96,6 +96,7 @@ def test_missing_ids_survive_new_rows_and_a_new_order(read):
         ("c.csv", 'id,input\na,"open\nb,c', "line 2: .*Close the quotes"),
         ("c.csv", "input,note,note\na,b,c", "two columns are named 'note'"),
         ("c.csv", "name,age\nx,3", "no column holds the task"),
+        ("c.csv", "text,role\nhi,admin\nbye,user\nok,admin", "line 1 .*no column holds the task"),
         ("c.xlsx", "not a workbook", "Cannot read"),
     ],
     ids=lambda value: value[:20],

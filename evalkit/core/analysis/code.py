@@ -39,6 +39,7 @@ class Code:
         self.calls: defaultdict[str, list[ast.Call]] = defaultdict(list)
         self._by_type: defaultdict[type, list[Any]] = defaultdict(list)
         self._decorated: defaultdict[str, list[ast.AST]] = defaultdict(list)
+        self._texts: dict[tuple[ast.AST | None, int], str | None] = {}
         self._values: dict[ast.AST, list[ast.AST]] = {}
         for module in sources.modules.values():
             self._index(module)
@@ -89,23 +90,9 @@ class Code:
 
     def text(self, node: ast.AST | None, depth: int = 4) -> str | None:
         """The string that `node` is, with `{placeholders}` for what only a run would show."""
-        for value in self.results(node) if depth else []:
-            match value:
-                case ast.Constant(str(text)) if text:
-                    return text[:MAX_TEXT]
-                case ast.JoinedStr(parts):
-                    parts = [part.value if isinstance(part, ast.FormattedValue) else part for part in parts]
-                case ast.BinOp(_, ast.Add() | ast.Mod()):
-                    parts = [value]
-                    while isinstance(parts[0], ast.BinOp):
-                        parts[:1] = [parts[0].left, parts[0].right]
-                case _:
-                    continue
-            texts = [self.text(part, depth - 1) for part in parts]
-            if any(texts):
-                filled = (text or f"{{{ast.unparse(part)}}}" for text, part in zip(texts, parts, strict=True))
-                return "".join(filled)[:MAX_TEXT]
-        return None
+        if (node, depth) not in self._texts:
+            self._texts[node, depth] = self._text(node, depth) if depth else None
+        return self._texts[node, depth]
 
     def literal(self, node: ast.AST | None) -> str | None:
         """A string that is written out in full, or that a property returns."""
@@ -190,6 +177,25 @@ class Code:
 
     def _all(self, nodes: Iterable[ast.AST]) -> list[ast.AST]:
         return list(dict.fromkeys(value for node in nodes for value in self.values(node)))
+
+    def _text(self, node: ast.AST | None, depth: int) -> str | None:
+        for value in self.results(node):
+            match value:
+                case ast.Constant(str(text)) if text:
+                    return text[:MAX_TEXT]
+                case ast.JoinedStr(parts):
+                    parts = [part.value if isinstance(part, ast.FormattedValue) else part for part in parts]
+                case ast.BinOp(_, ast.Add() | ast.Mod()):
+                    parts = [value]
+                    while isinstance(parts[0], ast.BinOp):
+                        parts[:1] = [parts[0].left, parts[0].right]
+                case _:
+                    continue
+            texts = [self.text(part, depth - 1) for part in parts]
+            if any(texts):
+                filled = (text or f"{{{ast.unparse(part)}}}" for text, part in zip(texts, parts, strict=True))
+                return "".join(filled)[:MAX_TEXT]
+        return None
 
     def _step(self, node: ast.AST) -> list[ast.AST] | None:
         """What `node` refers to directly, or None if it is a thing in itself."""

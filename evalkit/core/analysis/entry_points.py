@@ -39,35 +39,35 @@ def find_entry_points(code: Code, named: list[Module], tools: list[Function], ch
 
 
 def _functions(code: Code, named: list[Module], tools: list[Function], chosen: str | None) -> Iterator[Ranked]:
-    """Functions that lead to a model or build an agent. Where there are none, those that take a text."""
+    """Functions that lead to a model or build an agent. Where nothing asks a model, the outermost ones."""
+    callers, asking = _callers(code), _asking(code)
+    running = _leading_to(callers, list(asking))
     tool_places = {(tool.file, tool.symbol) for tool in tools}
-    callers = _callers(code)
-    asking = _asking(code)
-    running = _leading_to(callers, asking)
+    steps = {step for call in code.calls.get("add_node", []) for each in call.args for step in code.callables(each)}
     for function in code.functions:
-        symbol, module = code.symbol(function), code.scope[function].module
-        text = ast.get_docstring(function) or ""
-        entry = Function(
-            name=symbol, symbol=symbol, **code.place(function), text=text, parameters=parameters_of(function)
-        )
-        private = isinstance(code.scope[function].node, Def) or re.match(r"_(?!_call__)", function.name)
+        entry, is_named = _entry(code, function), code.scope[function].module in named
         runs, usual = function in running, bool(USUAL_NAME.search(function.name))
         builds = not runs and any(agents_in(code, result) for result in code.returns(function))
-        plausible = (
-            module in named
-            and (usual or not asking)
-            and "tool" not in function.name
-            and (takes_query(entry) or (usual and entry.parameters))
-        )
-        if symbol != chosen and (private or (module.file, symbol) in tool_places or not (runs or builds or plausible)):
-            continue
         inner = any(isinstance(caller, Def) and _may_start(caller) for caller in callers.get(function, []))
-        merit = 5 * runs + 4 * (module in named) + 3 * (takes_query(entry) and not builds) + 2 * usual + 2 * builds
-        merit += 2 * any(QUERY_NAME.search(each.name) for each in entry.parameters)
-        # A function that sends messages once, with no loop, is a step of the agent and not its start.
-        loops = any(isinstance(node, ast.For | ast.While) for node in ast.walk(function))
-        merit -= 6 * (function in asking and not loops and "messages" in [each.name for each in entry.parameters])
-        yield merit - 3 * inner - ("." in symbol) - 3 * _asks_at_terminal(function), entry
+        plausible = is_named and entry.parameters and (usual or not (asking or inner)) and "tool" not in function.name
+        private = isinstance(code.scope[function].node, Def) or re.match(r"_(?!_call__)", function.name)
+        is_part = private or function in steps or (entry.file, entry.symbol) in tool_places
+        if entry.name == chosen or ((runs or builds or plausible) and not is_part):
+            merit = 5 * runs + 4 * is_named + 3 * (takes_query(entry) and not builds) + 2 * usual + 2 * builds
+            merit += 2 * any(QUERY_NAME.search(each.name) for each in entry.parameters)
+            merit -= 3 * inner + 3 * _asks_at_terminal(function) + ("." in entry.name)
+            yield merit - 6 * (function in asking and _is_one_request(function)), entry
+
+
+def _entry(code: Code, function: Def) -> Function:
+    symbol, text = code.symbol(function), ast.get_docstring(function) or ""
+    return Function(name=symbol, symbol=symbol, **code.place(function), text=text, parameters=parameters_of(function))
+
+
+def _is_one_request(function: Def) -> bool:
+    """A function that sends its messages once, with no loop, is a step of the agent and not its start."""
+    loops = any(isinstance(node, ast.For | ast.While) for node in ast.walk(function))
+    return not loops and any(each.name == "messages" for each in parameters_of(function))
 
 
 def _objects(code: Code, named: list[Module]) -> Iterator[Ranked]:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 import yaml
 
 from evalkit.core.analysis.code import MAX_TEXT, Code
-from evalkit.core.analysis.entry_points import agent_calls, runs_agent
+from evalkit.core.analysis.entry_points import agent_calls, runs_agent, takes_query
 from evalkit.core.analysis.private_files import is_private
-from evalkit.core.analysis.syntax import Def, entries, last_name
+from evalkit.core.analysis.syntax import Def, entries, last_name, parts_of
 from evalkit.core.project import relative
 from evalkit.records.profile import Found, Function
 
@@ -40,7 +40,9 @@ def find_prompts(code: Code) -> list[Found]:
             if isinstance(value, Def):
                 parts = code.returns(value)
             if text := "\n".join(filter(None, map(code.text, parts))):
-                found.append(Found(name=code.bound_name(value) or label, **code.place(value), text=text))
+                name = code.bound_name(value)
+                cited = code.parent[value] if name and isinstance(value, ast.expr) else value
+                found.append(Found(name=name or label, **code.place(cited), text=text))
     found = [prompt for prompt in found if " " in prompt.text.strip() or not prompt.text.isascii()]
     return _distinct([*found, *_prompts_in_files(code)])
 
@@ -81,7 +83,7 @@ def find_sub_agents(code: Code) -> list[Found]:
 
 def find_examples(code: Code, entry_points: list[Function], prompts: list[Found]) -> list[Found]:
     """The queries that the source itself puts to the agent or lists as examples."""
-    starts = {(entry.file, entry.line) for entry in entry_points[:3]}
+    starts = {(entry.file, entry.line) for entry in entry_points[:3] if takes_query(entry)}
     nodes = [value for name, value in code.bindings if EXAMPLE_LIST.fullmatch(name)]
     nodes += [keyword.value for keyword in code.every(ast.keyword) if keyword.arg == "examples"]
     for call in code.every(ast.Call):
@@ -119,14 +121,23 @@ def _documented_examples(code: Code) -> Iterator[Found]:
                     yield Found(name="example", file=file, line=number, text=text)
 
 
-def _queries(code: Code, node: ast.AST | None, depth: int = 3) -> Iterator[ast.AST]:
-    for item in code.items(node) if depth else []:
-        if isinstance(item, ast.Constant):
-            yield item
-        elif last_name(item) == "HumanMessage" and isinstance(item, ast.Call):
-            yield from _queries(code, code.argument(item, "content") or next(iter(item.args), None), depth - 1)
-        elif isinstance(item, ast.Dict) and code.text(entries(item).get("role")) in (None, "user"):
-            yield from _queries(code, code.argument(item, *QUERY_KEYS), depth - 1)
+def _queries(code: Code, node: ast.AST | None, depth: int = 5) -> Iterator[ast.AST]:
+    """The user's texts in an argument. Calls are not followed, since what they return is the agent's own text."""
+    for value in code.values(node) if depth else []:
+        inner: list[ast.AST | None] = [*(parts_of(value) or [])] if not isinstance(value, ast.BinOp) else []
+        if isinstance(value, ast.Constant):
+            yield value
+        elif isinstance(value, ast.Call) and last_name(value) == "HumanMessage":
+            inner = [code.argument(value, "content"), *value.args]
+        elif (
+            isinstance(value, ast.Tuple) and value.elts and code.literal(value.elts[0]) in ("system", "assistant", "ai")
+        ):
+            inner = []
+        elif isinstance(value, ast.Dict) and "type" not in entries(value):
+            is_users = code.text(entries(value).get("role")) in (None, "user")
+            inner = [code.argument(value, *QUERY_KEYS)] if is_users else []
+        for each in inner:
+            yield from _queries(code, each, depth - 1)
 
 
 def _prompt_places(code: Code) -> Iterator[tuple[str, ast.AST | None]]:

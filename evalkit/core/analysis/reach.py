@@ -33,7 +33,7 @@ BUILTINS = {
         r"|code (?:execution|executor)|load tool|pandas tools)\b"
     ),
     "network": re.compile(
-        r"\b(?:web|website|webpage|http|requests?|scrape|browser|crawl\w*|firecrawl|tavily|serper|serp|duck|google|brave"
+        r"\b(?:web|website|webpage|http|requests?|scrape|browser|crawl\w*|firecrawl|tavily|serper|serp|duck|duckduckgo|google|brave"
         r"|exa|wikipedia|arxiv|finance|newspaper\w*|hacker|github|gmail|email|slack|aws|mcp|retrieve)\b"
     ),
     "files": re.compile(r"\b(?:editor|file (?:write|writer|tools|management)|(?:write|delete|move|copy) file)\b"),

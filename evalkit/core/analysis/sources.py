@@ -161,6 +161,8 @@ class Sources:
                 case ast.Call(function, [ast.Constant(str(name)), *_]) if last_name(function) == "import_module":
                     yield name
                 case ast.Call(function, [ast.JoinedStr([first, *_]), *_]) if last_name(function) == "import_module":
+                    if not isinstance(first, ast.Constant) and module.path.name != "__init__.py":
+                        continue
                     package = str(first.value) if isinstance(first, ast.Constant) else "."
                     for folder in folders[:1] if package.startswith(".") else folders:
                         place = folder.joinpath(*package.split("."))

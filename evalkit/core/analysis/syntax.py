@@ -51,6 +51,18 @@ def fields_of(model: ast.ClassDef) -> list[Parameter]:
     ]
 
 
+def keys_read(function: ast.AST, name: str) -> list[Parameter]:
+    """The real parameters of a function that takes them all in one dict, as in `args["path"]`."""
+    required: dict[str, bool] = {}
+    for node in ast.walk(function) if name in ("args", "arguments", "input", "tool_input", "params") else []:
+        match node:
+            case ast.Subscript(ast.Name(owner), ast.Constant(str(key))) if owner == name:
+                required.setdefault(key, True)
+            case ast.Call(ast.Attribute(ast.Name(owner), "get"), [ast.Constant(str(key)), *_]) if owner == name:
+                required[key] = False
+    return [Parameter(name=key, required=needed) for key, needed in required.items()]
+
+
 def defaults_of(function: Def | ast.Lambda) -> dict[str, ast.expr]:
     arguments = function.args
     positional = zip([*arguments.posonlyargs, *arguments.args][::-1], arguments.defaults[::-1], strict=False)

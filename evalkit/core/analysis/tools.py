@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from evalkit.core.analysis.code import Code
+from evalkit.core.analysis.dispatch import Dispatch
 from evalkit.core.analysis.reach import reach_of, reach_of_name
-from evalkit.core.analysis.syntax import Def, callee, entries, last_name, parameters_of
+from evalkit.core.analysis.syntax import Def, callee, entries, keys_read, last_name, parameters_of
 from evalkit.core.analysis.tool_shapes import Tool, class_tools, tools_at
 from evalkit.records.profile import Function
 
@@ -24,6 +25,7 @@ TOOL_KEYWORDS = {"tools", "toolsets", "builtin_tools", "functions", "function_de
 TAKERS = dict.fromkeys(["bind_tools", "ToolNode", "from_tools", "from_tools_or_functions", "initialize_agent"], 0)
 TAKERS |= dict.fromkeys(["FunctionToolset", "CodeAgent", "ToolCallingAgent"], 0)
 TAKERS |= dict.fromkeys(["create_react_agent", "create_agent", "create_tool_calling_agent"], 1)
+NOT_TOOLS = {"omit", "load_tools", "ClientSession", "create_handoff_tool"}
 FILLED_BY_FRAMEWORK = re.compile(r"Context|ToolRuntime|Injected|RunnableConfig|CallbackManager")
 HOSTED = re.compile(r"web_search|web_fetch|file_search|code_interpreter|code_execution|bash|computer|text_editor")
 
@@ -59,6 +61,7 @@ def _holders(code: Code) -> Iterator[ast.AST]:
     yield from (given for node in code.every(ast.Dict) if (given := entries(node).get("tools")))
     for name, position in TAKERS.items():
         yield from (call.args[position] for call in code.calls.get(name, []) if len(call.args) > position)
+    yield from (value for name, value in code.bindings if name.partition(".")[2] in TOOL_KEYWORDS)
     yield from _variables(code, TOOL_LIST)
 
 
@@ -106,7 +109,8 @@ def _in_table(code: Code, table: ast.Dict) -> Iterator[Tool]:
                 if declared := list(tools_at(code, item)):
                     yield from declared
                 elif bodies := [body for each in inner for body in code.callables(each)]:
-                    yield Tool(name, value, bodies[0], code.text(code.argument(item, "description")) or "")
+                    texts = [code.argument(item, "description"), *getattr(item, "elts", [])]
+                    yield Tool(name, value, bodies[0], next(filter(None, map(code.literal, texts)), ""))
                 elif isinstance(item, ast.Call) and table not in code.items(item):
                     yield from _listed(code, item)
                 elif code.dotted(item) in ("eval", "exec") or "." in code.dotted(item):
@@ -120,7 +124,7 @@ def _builtin(code: Code, item: ast.AST, holder: ast.AST) -> Tool | None:
             item = next((value for value in code.results(owner) if isinstance(value, ast.Call)), item)
     dotted = code.dotted(callee(item))
     name = dotted.rpartition(".")[2]
-    if "." not in dotted.strip(".") or name.isupper() or name in ("omit", "load_tools", "ClientSession"):
+    if "." not in dotted.strip(".") or name.isupper() or name in NOT_TOOLS:
         return None
     if isinstance(item, ast.Call):
         is_tool = name[0].isupper() or "tool" in name
@@ -165,33 +169,12 @@ def _merged(code: Code, tools: list[Tool]) -> Iterable[Tool]:
     for tool in sorted(tools, key=lambda tool: tool.body is None):
         first = merged.setdefault(tool.name, tool)
         first.text, first.parameters = first.text or tool.text, first.parameters or tool.parameters
+    dispatch = Dispatch(code)
     for tool in merged.values():
         if tool.body is None and (not tool.builtin or isinstance(tool.node, ast.Dict)):
-            tool.body = _implementation(code, tool)
+            tool.body = dispatch.code_for(tool.name, tool.node)
     renamed = {tool.body for tool in merged.values() if tool.name != last_name(tool.body)}
     return [tool for tool in merged.values() if not (tool.node in renamed and tool.name == last_name(tool.node))]
-
-
-def _implementation(code: Code, tool: Tool) -> ast.AST | None:
-    """The code that a dispatch dict, an `if name == ...` branch or its own name ties to a schema."""
-    for table in code.every(ast.Dict):
-        if bodies := code.callables(entries(table).get(tool.name)):
-            return bodies[0]
-    namesake = re.compile(rf"_?(?:(?:tool|handle|run|execute|do)_)?{re.escape(tool.name)}(?:_(?:tool|impl|handler))?")
-    named = [function for function in code.functions if namesake.fullmatch(function.name)]
-    named.sort(key=lambda function: code.scope[function].module is not code.scope[tool.node].module)
-    branches: list[ast.stmt] = []
-    for branch in [*code.every(ast.If), *code.every(ast.match_case)]:
-        match branch:
-            case ast.If(ast.Compare(_, [ast.Eq()], [label]), body) | ast.match_case(ast.MatchValue(label), _, body):
-                branches += body if code.literal(label) == tool.name else []
-    calls = [node for line in branches for node in ast.walk(line) if isinstance(node, ast.Call)]
-    called = list(dict.fromkeys(function for call in calls for function in code.callables(call.func)))
-    called = [function for function in called if function in named] or called
-    inline = ast.Module(branches, [])
-    if len(called) == 1 and reach_of(code, called[0]) == reach_of(code, inline):
-        return called[0]
-    return named[0] if named and not called and not reach_of(code, inline) else inline if branches else None
 
 
 def _record(code: Code, tool: Tool) -> Function:
@@ -205,6 +188,8 @@ def _record(code: Code, tool: Tool) -> Function:
         place = code.place(tool.node)
     own = parameters_of(body) if isinstance(body, Def | ast.Lambda) else []
     own = [each for each in own if not FILLED_BY_FRAMEWORK.search(each.annotation or "")]
+    if body and len(own) == 1:
+        own = keys_read(body, own[0].name) or own
     typed_alike = {each.name for each in own if each.annotation} == {each.name for each in tool.parameters}
     return Function(
         name=tool.name,
