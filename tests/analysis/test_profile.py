@@ -200,3 +200,10 @@ def test_the_agents_own_words_are_not_example_queries(project):
         client.messages.create(messages=messages)
     """
     assert [each.text for each in ek.analyze(project(source)).examples] == ["Where is my order?"]
+
+
+@pytest.mark.parametrize("source", ["def bot(x): ...", "from kit import bot\ndef answer(a, b): ...", "bot = make()"])
+def test_the_entry_point_that_the_user_names_is_not_second_guessed(project, source):
+    agent = project(source)
+    profile = ek.analyze(f"{agent}:bot")
+    assert (profile.entry_points[0].name, draft_adapter(profile, agent.parent)) == ("bot", None)

@@ -110,9 +110,11 @@ class Bridge:
         target = next((each for each in self.code.member(holders[-1], name)[::-1]), None)
         if not isinstance(target, Def):
             made = agents_in(self.code, target)
-            return self._asking(self._import(module, name), made[0], as_it_is=True) if made else ""
+            return self._asking(self._import(module, name), made[0], as_it_is=True) if made else None
         made = [call for result in self.code.returns(target) for call in agents_in(self.code, result)]
-        if takes_query(entry) and not (owner or made):
+        if not (owner or made) and (
+            takes_query(entry) or any(_sole_text(each, entry.parameters) for each in entry.parameters[:1])
+        ):
             return None
         arguments = self._arguments(target, entry.parameters, query=not made)
         if isinstance(holders[-1], ast.ClassDef):
@@ -164,7 +166,11 @@ class Bridge:
                 value = self._instance(classes[0], query, depth - 1)
             elif query and not self.uses_query and each.name == "messages":
                 value, self.uses_query = '[{"role": "user", "content": query}]', True
-            elif query and not self.uses_query and (QUERY_NAME.search(each.name) or _sole_text(each, parameters)):
+            elif (
+                query
+                and not self.uses_query
+                and (QUERY_NAME.search(each.name) or (isinstance(owner, Def) and _sole_text(each, parameters)))
+            ):
                 value, self.uses_query = "query", True
             elif not each.required:
                 continue
@@ -195,4 +201,6 @@ class Bridge:
 
 
 def _sole_text(parameter: Parameter, parameters: list[Parameter]) -> bool:
-    return parameter.annotation == "str" and [each for each in parameters if each.required] == [parameter]
+    """Whether this is the one required parameter, and nothing says that it is not a text."""
+    is_text = parameter.annotation in ("str", None) and parameter.name not in ("messages", "state", "payload", "event")
+    return is_text and [each for each in parameters if each.required] == [parameter]

@@ -32,7 +32,7 @@ Ranked = tuple[int, Function]
 
 def find_entry_points(code: Code, named: list[Module], tools: list[Function], chosen: str | None) -> list[Function]:
     """Functions, methods and agent objects that can be given a task, best first. `chosen` is the user's choice."""
-    ranked = [*_functions(code, named, tools, chosen), *_objects(code, named)]
+    ranked = [*_functions(code, named, tools, chosen), *_objects(code, named, chosen)]
     files = [module.file for module in named]
     ranked.sort(key=lambda pair: (not (pair[1].name == chosen and pair[1].file in files), -pair[0]))
     return [entry for _, entry in ranked[:MAX_ENTRY_POINTS]]
@@ -70,7 +70,7 @@ def _is_one_request(function: Def) -> bool:
     return not loops and any(each.name == "messages" for each in parameters_of(function))
 
 
-def _objects(code: Code, named: list[Module]) -> Iterator[Ranked]:
+def _objects(code: Code, named: list[Module], chosen: str | None) -> Iterator[Ranked]:
     """Agents kept in a module's variables. One that is part of another comes later."""
     parts = {part for call in agent_calls(code) for keyword in call.keywords for part in code.items(keyword.value)}
     for module in code.sources.modules.values():
@@ -79,6 +79,8 @@ def _objects(code: Code, named: list[Module]) -> Iterator[Ranked]:
                 entry = Function(name=name, symbol=name, **code.place(bound[-1]), text=f"{last_name(made[0])} object")
                 leads = bool(LEADER_NAME.search(name)) or last_name(made[0]) == "compile"
                 yield 7 + 4 * (module in named) - 3 * (made[0] in parts and not leads) + leads, entry
+            elif name == chosen and module in named and not isinstance(bound[-1], Def):
+                yield 0, Function(name=name, symbol=name, **code.place(bound[-1]))
 
 
 def takes_query(entry: Function) -> bool:

@@ -36,7 +36,8 @@ def find_prompts(code: Code) -> list[Found]:
     found = []
     for label, node in _prompt_places(code):
         for value in code.values(node):
-            parts = [value] if code.text(value) else code.items(value)
+            blocks = [value] if code.text(value) else code.items(value)
+            parts = [entries(block).get("text", block) for block in blocks]
             if isinstance(value, Def):
                 parts = code.returns(value)
             if text := "\n".join(filter(None, map(code.text, parts))):

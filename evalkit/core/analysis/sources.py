@@ -36,8 +36,8 @@ class Module:
         pieces = []
         for node in self.nodes:
             match node:
-                case ast.BinOp(ast.BinOp(_, ast.Div(), ast.Constant(outer)), ast.Div(), ast.Constant(inner)):
-                    pieces += [f"{outer}/{inner}", str(inner)]
+                case ast.BinOp(ast.BinOp(_, ast.Div(), ast.Constant(str(outer))), ast.Div(), ast.Constant(str(inner))):
+                    pieces += [f"{outer}/{inner}", inner]
                 case ast.BinOp(_, ast.Div(), ast.Constant(str(piece))):
                     pieces.append(piece)
                 case ast.Call(function, arguments) if last_name(function) in ("join", "Path", "insert", "append"):

@@ -10,7 +10,7 @@ from evalkit.core.analysis.syntax import Def, callee, entries, fields_of, last_n
 from evalkit.records.profile import Parameter
 
 DECORATOR = re.compile(
-    r"(?i)(?:^|\.)(?!call_|wrap_|on_|before_|after_|trace|log)\w*tool(?:_plain)?$|tool\w*\.(?:register|add)$"
+    r"(?i)(?:^|\.)(?!call_|wrap_|on_|before_|after_|trace|log|cache|retry)\w*tool(?:_plain)?$|tool\w*\.(?:register|add)$"
     r"|(?:kernel|ai)_function$|register_for_llm$"
 )
 MAKER = re.compile(
@@ -131,7 +131,9 @@ def _is_schema(code: Code, node: ast.AST) -> bool:
     if "name" not in given:
         return False
     if "parameters" in given:
-        return "description" in given or bool(_schema_parameters(code, given["parameters"]))
+        settings = [getattr(value, "value", None) for value in entries(given["parameters"]).values()]
+        is_config = any(type(value) in (int, float) for value in settings)
+        return not is_config and ("description" in given or bool(_schema_parameters(code, given["parameters"])))
     return "input_schema" in given or "inputSchema" in given
 
 

@@ -67,7 +67,8 @@ def _holders(code: Code) -> Iterator[ast.AST]:
 
 def _variables(code: Code, pattern: re.Pattern[str]) -> Iterator[ast.AST]:
     for name, value in code.bindings:
-        if pattern.fullmatch(name) and isinstance(value, ast.expr) and not isinstance(value, ast.Call | ast.Await):
+        is_written_out = not isinstance(value, ast.Call | ast.Await) or last_name(value) in ("dict", "list")
+        if pattern.fullmatch(name) and isinstance(value, ast.expr) and is_written_out:
             yield value
 
 
@@ -76,14 +77,21 @@ def _listed(code: Code, holder: ast.AST) -> Iterator[Tool]:
         classes = [value for value in code.values(callee(item)) if isinstance(value, ast.ClassDef)]
         if tools := list(tools_at(code, item)):
             yield from tools
-        elif isinstance(item, ast.Dict):
+        elif isinstance(item, ast.Dict) or (isinstance(item, ast.Call) and last_name(item) == "dict"):
             yield from _in_table(code, item)
         elif isinstance(item, Def):
-            yield Tool(item.name, item, item)
+            yield from (Tool(last_name(each), each, each) for each in _wrapped_by(code, item) or [item])
         elif classes:
             yield from (tool for each in classes for tool in class_tools(code, each, listed=True))
         elif tool := _builtin(code, item, holder):
             yield tool
+
+
+def _wrapped_by(code: Code, function: Def) -> list[ast.AST]:
+    """For the inner function of `logged(search)`, what it wraps."""
+    outer = code.scope[function].node
+    given = outer.args.args[:1] if isinstance(outer, Def) and not parameters_of(function) else []
+    return [wrapped for parameter in given for wrapped in code.callables(parameter)]
 
 
 def _left_out(code: Code, node: ast.AST, used: set[str]) -> bool:
@@ -98,7 +106,7 @@ def _is_assigned_to(code: Code, node: ast.AST) -> bool:
     return any(isinstance(getattr(each, "ctx", None), ast.Store) for each in (node, code.parent[node]))
 
 
-def _in_table(code: Code, table: ast.Dict) -> Iterator[Tool]:
+def _in_table(code: Code, table: ast.AST) -> Iterator[Tool]:
     """The tools in a dict of names to functions, or the one that a provider hosts, such as {"type": "web_search"}."""
     if hosted := HOSTED.match(code.text(entries(table).get("type")) or ""):
         yield Tool(code.text(entries(table).get("name")) or hosted[0], table, builtin=hosted[0])
