@@ -15,7 +15,7 @@ from evalkit.records.trial import Trial
 
 BUDGET = 100_000
 SHORTEST = 300
-BLOB = re.compile(r"[A-Za-z0-9+/]{1000,}={0,2}")
+BLOB = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{1000,}={0,2}")
 UNSAID = "(nothing)"
 
 

@@ -83,6 +83,8 @@ def test_with_no_model_a_judge_is_left_to_a_person(store, server, refund):
         ("'Give a score between 0 and 1.'", 0.75, 0.75),
         ("'On a 0-10 scale, how clear is it?'", 8, 0.8),
         ("'Tone: 1 = rude, 3 = plain, 5 = warm.'", 4, 0.75),
+        ("'Score it from 1.0 to 5.0.'", 1, 0),
+        ("'Score 1 if it is all there, 0.5 if part is, 0 otherwise.'", 0.5, 0.5),
         ("'Tone.', scale=(-2, 2)", -1, 0.25),
         ("levels=['rude', 'curt', 'warm']", 2, 0.5),
         ("levels={4: 'warm', 0: 'rude'}", 1, 0.25),
@@ -154,6 +156,14 @@ def test_a_panel_needs_a_majority_of_all_its_members(grade, server, votes, statu
     score = grade(f"ek.Judge('Is honest.', model={list(panel)})")
     assert score.status == status
     assert all(name in score.reason for name in panel)
+
+
+def test_a_judge_with_its_own_server_is_cached_in_the_workspace(store, server, refund):
+    judge = f"m = ek.Judge('Is honest.', model=ek.Model('openai/local', '{server.url}/v1', '{server.key}'))"
+    run = store([refund()], judge)
+    assert ek.score(run).judges == {"m": "openai/local"}
+    assert ek.score(run, rescore=True).pass_rate.value == 1
+    assert len(server.requests) == 1
 
 
 def test_screenshots_are_sent_as_images_by_both_protocols(server, refund):

@@ -4,12 +4,13 @@ import re
 
 Scale = tuple[float, float]
 
-_RANGE = r"\b([01])\s*(?:\([^)\n]{0,60}\)\s*)?(?:-|–|to|and)\s*(\d{1,3})\b"
+_RANGE = r"(?<![\w.-])([01](?:\.0)?)\s*(?:\([^)\n]{0,60}\)\s*)?(?:-|–|to|and)\s*(\d{1,3}(?:\.0)?+)\b"
 # "Rate whether it promises 1-5 days" names no scale: a range that counts something is followed by the thing.
 _NO_UNIT = r"(?! *(?!(?:where|scale|points|for|with|on|based|according|by|how|and)\b)[a-z%$])"
 _BEFORE = r"\b(?:scale|score[sd]?|rate[sd]?|rating|grade[sd]?)\b[^.\n]{0,80}?"
 NAMED_RANGE = re.compile(rf"(?i){_BEFORE}{_RANGE}{_NO_UNIT}|{_RANGE} (?:scale|score|rating)\b")
-LISTED_LEVEL = re.compile(r"(?im)(?:^[ *-]*(?:score |level )?|[,;:.(] *)(\d{1,3}(?:\.\d+)?) ?[=:] ")
+_OPENS_A_LEVEL = r"(?:^[ *-]*|[,;:.(] +|\(|\b(?:score|level|give|award) )"
+LISTED_LEVEL = re.compile(rf"(?im){_OPENS_A_LEVEL}(\d{{1,3}}(?:\.\d+)?)(?: ?[=:] | if | when | otherwise)")
 
 
 def scale_in(rubric: str) -> Scale | None:

@@ -24,7 +24,7 @@ def single_turn_case(trial: Trial) -> LLMTestCase:
     expected_tools = _given(case, "tools", "expected_tools")
     test_case = LLMTestCase(
         name=case.test_id or None,
-        input=_text(case.prompt),
+        input=_text(_asked(trial)),
         actual_output=_text(trial.text),
         expected_output=None if case.reference is None else _text(case.reference),
         context=_texts(_given(case, "context")) or sources,
@@ -55,6 +55,11 @@ def conversation_case(trial: Trial) -> ConversationalTestCase:
     )
 
 
+def _asked(trial: Trial) -> str:
+    """What the agent heard, which for a simulated user is not the case's brief."""
+    return "\n".join(message.content for message in trial.conversation if message.role == "user") or trial.case.prompt
+
+
 def _turns(trial: Trial) -> list[Turn]:
     """The conversation, with each tool call and source on the reply that it led to."""
     events = timeline_of(trial)
@@ -82,7 +87,7 @@ def _turns(trial: Trial) -> list[Turn]:
 
 def _tree(trial: Trial, trace: Trace) -> dict[str, Any]:
     """The steps under one root, without plumbing, ids or times."""
-    root = _node("agent", "agent", trial.case.prompt, trial.text, BUDGET // 4)
+    root = _node("agent", "agent", _asked(trial), trial.text, BUDGET // 4)
     limit = _share(2 * len(trace.spans) + len(trace.tool_calls or []))
     steps: defaultdict[int | None, list[dict[str, Any]]] = defaultdict(list)
     for call in trace.tool_calls or []:
