@@ -124,6 +124,8 @@ class Masker:
         return value
 
     def _field(self, name: str, value: Any) -> Any:
+        if isinstance(value, list) and value and isinstance(value[0], str):  # as HTTP headers are recorded
+            return [self._field(name, item) for item in value]
         if isinstance(value, str) and (field := _FIELD_NAME.search(name[-20:])):
             is_cursor = not field["sure"] and re.search("(?i)page|next", name)
             if not is_cursor and _is_secret_field(value, sure=bool(field["sure"]), spaces="pass" in field[0].lower()):

@@ -142,7 +142,8 @@ class Traces(list[Trace], Shown):
         counts = ["llm_calls", "tool_calls", "tool_errors"]
         columns = ["trace_id", "input", "output", "error", *counts, "seconds", *Usage.__struct_fields__]
         frame = pd.DataFrame([_row(trace) for trace in self], columns=columns)
-        return frame.astype(dict.fromkeys(counts + [name for name in columns if name.endswith("_tokens")], "Int64"))
+        whole = dict.fromkeys(counts + [name for name in columns if name.endswith("_tokens")], "Int64")
+        return frame.astype({**whole, "seconds": float, "cost": float})
 
 
 def _row(trace: Trace) -> tuple[object, ...]:

@@ -89,6 +89,13 @@ def test_cost_is_unknown_if_any_calls_is(tmp_path):
     assert read(tmp_path, root, chat("a", "b", root), unpriced)[0].usage.cost is None
 
 
+def test_a_call_with_no_token_counts_is_flagged_and_leaves_the_cost_unknown(tmp_path):
+    root = agent()
+    (trace,) = read(tmp_path, root, chat("a", "b", root), chat("c", "d", root, tokens=None))
+    assert (trace.usage.input_tokens, trace.usage.cost) == (10, None)
+    assert "Span 2 ('chat') recorded no tokens" in trace.warnings[0]
+
+
 def test_a_key_in_call_parameters_is_masked_and_counts_stay(tmp_path):
     parameters = json.dumps({"api_key": "made-up-0000", "max_tokens": 512})
     (trace,) = read(tmp_path, chat("Hi", "Hello", extra={"llm.invocation_parameters": parameters}))
@@ -110,6 +117,17 @@ def test_a_run_that_stops_at_a_tool_call_has_no_answer(tmp_path):
     reply = [said("assistant", "Let me look.", call("find", "c1"))]
     (trace,) = read(tmp_path, chat("Where?", extra={"gen_ai.output.messages": json.dumps(reply)}))
     assert (trace.output, [(call.name, call.result) for call in trace.tool_calls]) == (None, [("find", None)])
+
+
+def test_an_answer_given_through_a_tool_is_the_answer_and_no_call(tmp_path):
+    (trace,) = read(tmp_path, chat("Where?", call("final_answer", "c1", answer="Here")))
+    assert (trace.output, trace.tool_calls) == ("Here", [])
+
+
+def test_an_answer_that_is_json_is_not_taken_for_content_blocks(tmp_path):
+    answer = '[{"type": "phone_call", "minutes": 3}]'
+    (trace,) = read(tmp_path, chat("List them", events=[("gen_ai.choice", {"message": answer})]))
+    assert (trace.output, trace.tool_calls) == (answer, [])
 
 
 def test_interleaved_runs_that_reuse_call_ids_are_told_apart(tmp_path):

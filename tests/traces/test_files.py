@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evalkit as ek
-from tests.traces.otlp import agent, call, chat, pairs, read, request, said, span, write
+from tests.traces.otlp import agent, call, chat, pairs, read, request, said, span, tool, write
 
 FORMS = {
     "byte-order mark and CRLF": lambda lines: b"\xef\xbb\xbf" + b"\r\n".join(lines),
@@ -103,6 +103,36 @@ def test_an_unknown_dialect_keeps_its_attributes_and_is_named(tmp_path):
     (trace,) = read(tmp_path, root, span("acme.call", {"acme.llm.prompt": "Hi"}, root), chat("a", "b", root))
     assert (trace.output, trace.spans[1].attributes) == ("b", {"acme.llm.prompt": "Hi"})
     assert "Span 1 ('acme.call') is in an unknown dialect" in trace.warnings[0]
+
+
+def test_a_trace_wholly_in_an_unknown_dialect_is_skipped_and_named(tmp_path):
+    unknown = span("acme.call", {"acme.llm.prompt": "Hi"})
+    traces = read(tmp_path, chat("a", "b"), unknown)
+    assert len(traces) == 1
+    assert f"line 2: in trace {unknown['traceId']}, no span is about an agent in any known dialect" in traces.notes[0]
+
+
+def test_log_records_may_be_shuffled_and_repeated(shared, tmp_path):
+    folder, lines = shared / "traces/openai-otelv2", []
+    for line in (folder / "logs.jsonl").read_bytes().splitlines():
+        for record in json.loads(line)["resourceLogs"][0]["scopeLogs"][0]["logRecords"]:
+            lines.append(json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]}))
+    traces = read(tmp_path, *lines[::-1] * 2, (folder / "traces.jsonl").read_text("utf-8"))
+    assert traces == ek.read_traces(folder)
+
+
+def test_in_a_folder_another_kind_of_file_gets_one_note_and_a_workspace_none(tmp_path):
+    (tmp_path / "rewards.csv").write_text("id,reward\n" * 50)
+    ek.Workspace(tmp_path / "evals")
+    write(tmp_path, chat("a", "b"))
+    (note,) = ek.read_traces(tmp_path).notes
+    assert note.startswith("Skipped rewards.csv, line 1")
+
+
+def test_a_value_nested_too_deeply_is_cut_there(tmp_path):
+    deep = "[" * 400 + '{"password": "x"}' + "]" * 400
+    (trace,) = read(tmp_path, tool("find", extra={"gen_ai.tool.call.result": deep}))
+    assert "[nested too deeply]" in str(trace.tool_calls[0].result)
 
 
 def test_content_cut_by_a_length_limit_is_flagged(tmp_path):

@@ -71,6 +71,10 @@ def test_ordinary_text_is_left_alone(text):
     assert masker.data({"text": text}) == {"text": text}
 
 
+def test_a_header_recorded_as_a_list_is_masked():
+    assert Masker().data({"http.request.header.x-api-key": ["abc"]}) == {"http.request.header.x-api-key": ["[masked]"]}
+
+
 PIECES = st.sampled_from(['"', "\\", "password", "api_key", ":", "=", " ", "'", "\n", KEYS[0], "12345678", "é"])
 
 

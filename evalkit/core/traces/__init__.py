@@ -88,7 +88,7 @@ def _agent_traces(recordings: Recordings) -> Iterator[list[Step]]:
     with Progress("Reading traces", len(recordings)) as progress:
         for items in recordings.traces():
             steps = read_steps(items)
-            if any(step.kind != "other" or step.warning for step in steps):
+            if any(step.kind != "other" for step in steps):
                 yield steps
             elif steps:
                 strays.append(steps[0].trace_id)

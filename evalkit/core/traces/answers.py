@@ -5,6 +5,7 @@ from typing import Any
 
 from evalkit.core.traces.messages import is_message, read_message
 from evalkit.core.traces.steps import Step
+from evalkit.core.traces.tool_calls import FINISHING
 from evalkit.core.traces.values import as_text, call_arguments, parsed, without_blobs
 from evalkit.records.trace import Message
 
@@ -40,13 +41,23 @@ def question(outer: list[Step], calls: list[Step], messages: list[Message]) -> s
 def answer(roots: list[Step], calls: list[Step]) -> str | None:
     """What the outermost span returned or, failing that, the last reply if it asked for no tool."""
     reply = (calls[-1].reply or []) if calls else []
-    answered = {message.call_id for message in reply if message.role == "tool"}
-    unfinished = any(call.call_id not in answered for message in reply for call in message.tool_calls)
-    said = None if unfinished else last_text(reply, "assistant")
-    outer = [*reversed(roots[-1:]), *reversed(list(calls[-1].lineage()))] if calls else roots[::-1]
-    if outer and outer[0].error and outer[0].kind != "llm":
+    said = _final(reply)
+    outer = [*roots[-1:], *reversed(list(calls[-1].lineage()))] if calls else roots[::-1]
+    if outer and outer[0].error:
         return _first_text([outer[0].output], _ANSWERS, None)
     return _first_text([step.output for step in outer if step.kind in ("agent", "chain")], _ANSWERS, said)
+
+
+def _final(reply: list[Message]) -> str | None:
+    """The answer in a reply, unless it waits for a tool. Some frameworks have it given through a tool."""
+    answered = {message.call_id for message in reply if message.role == "tool"}
+    waiting = [call for message in reply for call in message.tool_calls if call.call_id not in answered]
+    if not waiting:
+        return last_text(reply, "assistant")
+    if waiting[-1].name not in FINISHING:
+        return None
+    given = waiting[-1].arguments
+    return as_text(given["answer"] if isinstance(given, dict) and given.keys() == {"answer"} else given)
 
 
 def last_text(messages: list[Message], role: str) -> str | None:

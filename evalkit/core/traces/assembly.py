@@ -25,11 +25,12 @@ _METADATA = {
 
 
 def read_steps(items: list[Step | Log]) -> list[Step]:
-    """Join log records to their spans, and interpret each span."""
+    """Join log records to their spans, and interpret each span. What was exported twice is kept once."""
     steps = {(item.trace_id, item.span_id): item for item in items if isinstance(item, Step)}
-    for item in items:
-        if isinstance(item, Log) and (step := steps.get((item.trace_id, item.span_id))):
-            step.events.append(item.event)
+    logs = {(log.time or place, repr(log)): log for place, log in enumerate(items) if isinstance(log, Log)}
+    for log in sorted(logs.values(), key=lambda log: log.time):
+        if step := steps.get((log.trace_id, log.span_id)):
+            step.events.append(log.event)
     for step in steps.values():
         interpret(step)
         try:
@@ -55,6 +56,7 @@ def assemble(steps: list[Step], warnings: list[str]) -> Trace:
     output = answers.answer(outer, own_calls)
     last = (outer or own_calls)[-1:]
     start, end = in_time[0].start, max(step.end for step in steps)
+    usage = _usage(steps, calls)
     seen: dict[str, int] = {}
     return Trace(
         trace_ids=list(dict.fromkeys(step.trace_id for step in in_time)),
@@ -66,7 +68,7 @@ def assemble(steps: list[Step], warnings: list[str]) -> Trace:
         spans=[_span(step, seen) for step in steps],
         tool_calls=tool_calls if tool_calls or _shows_no_tool_was_called(steps, calls, conversation.messages) else None,
         documents=[replace(found, span=step.ordinal) for step in in_time for found in step.documents or []],
-        usage=_usage(steps, calls),
+        usage=usage,
         seconds=(end - start) / 1e9 if 0 < start <= end else None,
         warnings=warnings + _warnings(steps),
         metadata=_metadata(steps[0]),
@@ -110,7 +112,10 @@ def _shows_no_tool_was_called(steps: list[Step], calls: list[Step], messages: li
 def _usage(steps: list[Step], calls: list[Step]) -> Usage:
     """Agent spans repeat their calls' totals, so the outermost of them count only if no call has any."""
     if counted := [call.usage for call in calls if call.usage]:
-        return total(counted)
+        uncounted = [call for call in calls if call.usage is None and call.error is None]
+        for call in uncounted:
+            call.warning = call.warning or "recorded no tokens, so the total is too low and the cost is unknown"
+        return replace(total(counted), cost=None) if uncounted else total(counted)
     covered: set[Step | None] = set()
     for step in steps:
         if step.usage and step.parent not in covered:
@@ -173,6 +178,6 @@ def _compact(attributes: Attributes, ordinal: int, seen: dict[str, int]) -> Attr
             if len(value) > _LONG:
                 earlier = seen.setdefault(value, ordinal)
                 attributes[key] = without_blobs(value) if earlier == ordinal else f"[as in span {earlier}]"
-        elif isinstance(value, list | dict):
+        elif type(value) is not int:
             attributes[key] = without_blobs(value)
     return attributes

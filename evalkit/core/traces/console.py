@@ -13,7 +13,10 @@ def read_console(record: dict[str, Any]) -> Step | Log | None:
     if "severity_number" in record and "trace_id" in record:
         attributes = dict(record.get("attributes") or {})
         name = str(record.get("event_name") or attributes.get("event.name", "log"))
-        return Log(_id(record["trace_id"]), _id(record["span_id"]), (name, {**attributes, "body": record.get("body")}))
+        event = name, {**attributes, "body": record.get("body")}
+        return Log(
+            _id(record["trace_id"]), _id(record["span_id"]), _nanoseconds(record.get("observed_timestamp")), event
+        )
     context = record.get("context")
     if not (isinstance(context, dict) and "span_id" in context):
         return None

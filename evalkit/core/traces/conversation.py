@@ -1,6 +1,5 @@
 """One conversation from many model calls, each of which repeats what came before."""
 
-from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
@@ -21,7 +20,7 @@ class Conversation:
     def __init__(self) -> None:
         self.messages: list[Message] = []
         self.history: list[Message] = []
-        self._seen: Counter[Hashable] = Counter()
+        self._seen: dict[Hashable, int] = {}
         self._call_keys: dict[tuple[str, str], Hashable] = {}
         self._last_prompt: list[tuple[Any, list[Hashable]]] = []
 
@@ -33,10 +32,12 @@ class Conversation:
             added = []
         if not self.messages and not self.history:
             self.history, added = split_history(added)
-        for message in step.reply or []:
-            self._seen.update(self._keys(message))
-            added.append(replace(message, name=message.name or step.agent) if message.role == "assistant" else message)
         self.messages += [replace(message, span=step.ordinal) for message in added]
+        for message in step.reply or []:
+            for key in self._keys(message):
+                self._seen[key] = self._seen.get(key, 0) + 1
+            name = message.name or (step.agent if message.role == "assistant" else None)
+            self.messages.append(replace(message, name=name, span=step.ordinal))
 
     def _new_in_prompt(self, step: Step) -> list[Message]:
         last, prompt = self._last_prompt, []
@@ -85,6 +86,8 @@ class Conversation:
 def split_history(messages: list[Message]) -> tuple[list[Message], list[Message]]:
     """Part a run's first prompt into the turns that were over before the user's last message, and the rest."""
     roles = [message.role for message in messages]
+    if "assistant" not in roles:
+        return [], messages
     asked = max((place for place, role in enumerate(roles) if role == "user"), default=0)
     over = max((place + 1 for place in range(asked) if roles[place] in ("assistant", "tool")), default=0)
     earlier = [message for message in messages[:over] if message.role != "system"]

@@ -25,7 +25,7 @@ _MEDIA = {"image", "image_url", "input_image", "blob", "binary", "uri", "inline_
 _MEDIA |= {"image-url", "file", "input_file", "document", "audio", "input_audio", "video"}
 _BESIDE_CONTENT = {"tool_calls", "function_call", "reasoning_content", "reasoning"}
 _WRAPPER_FIELDS = {"tool_call_id", "isError", "is_error"}
-_KEYED = _CALLS | _RESULTS | _MEDIA | _THOUGHTS
+_KNOWN = _TEXTS | _CALLS | _RESULTS | _MEDIA | _THOUGHTS | {"cachePoint", "json"}
 
 
 def read_messages(value: Any, role: str = "user") -> list[Message]:
@@ -60,6 +60,14 @@ def read_message(raw: Any, role: str = "user") -> list[Message]:
     )
     # A provider's own tools are called and answered within one reply. Other results answer the message before.
     return [said, *parts.results] if role == "assistant" else [*parts.results, said]
+
+
+def content_blocks(content: Any) -> Any:
+    """The blocks that a string holds as JSON. An answer that is JSON in its own right is left as it is."""
+    blocks = parsed(content, "[")
+    if isinstance(blocks, list) and all(isinstance(block, dict) and _kind(block)[0] in _KNOWN for block in blocks):
+        return blocks or content
+    return content
 
 
 def is_message(value: Any) -> bool:
@@ -130,7 +138,7 @@ class _Parts:
             self._add_built_in_call(kind.removesuffix("_call"), body)
         elif kind in _THOUGHTS:
             thought = first(body, "thinking", "content", "text", "summary", "reasoning", "reasoningText")
-            self.thoughts += _Parts(parsed(thought, '[{"')).texts
+            self.thoughts += _Parts(content_blocks(thought)).texts
         elif kind in _MEDIA:
             self._add_media(kind, body)
         elif kind != "cachePoint":
@@ -165,9 +173,9 @@ def _kind(part: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     if kind := part.get("type"):
         return str(kind), part
     for key, body in part.items():
-        if key == "text" and body is not None:
+        if key in ("text", "json") and body is not None:
             return key, part
-        if key in _KEYED and isinstance(body, dict):
+        if key in _KNOWN and isinstance(body, dict):
             return key, body
     return "", part
 

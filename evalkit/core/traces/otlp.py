@@ -66,6 +66,7 @@ class _LogRecord(_Wire):
     trace_id: str = ""
     span_id: str = ""
     event_name: str = ""
+    observed_time_unix_nano: int = 0
     body: _Value | None = None
     attributes: tuple[_Pair, ...] = ()
 
@@ -161,7 +162,7 @@ def read_protobuf(request: bytes) -> list[Step | Log]:
 
 def hex_id(written: str) -> str:
     """An id in lower-case hex. Protobuf's own JSON writes ids in base64, which is always padded at their lengths."""
-    return base64.b64decode(written).hex() if written.endswith("=") else written.lower()
+    return base64.b64decode(written).hex() if "=" in written else written.lower()
 
 
 def _contents(request: _Request) -> list[Step | Log]:
@@ -197,7 +198,8 @@ def _step(span: _Span, scope: str, resource: Attributes) -> Step:
 def _log(record: _LogRecord) -> Log:
     attributes, body = _attributes(record.attributes), _plain(record.body)
     name = record.event_name or str(attributes.get("event.name", "log"))
-    return Log(hex_id(record.trace_id), hex_id(record.span_id), (name, {**attributes, "body": body}))
+    event = name, {**attributes, "body": body}
+    return Log(hex_id(record.trace_id), hex_id(record.span_id), record.observed_time_unix_nano, event)
 
 
 def _attributes(pairs: tuple[_Pair, ...]) -> Attributes:

@@ -6,6 +6,7 @@ The first pass notes which records mention which trace. The second loads the rec
 import gzip
 import json
 import mmap
+import os
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -26,7 +27,7 @@ from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Trace
 
 BOM = b"\xef\xbb\xbf"
-BUFFER = 1 << 20
+BUFFER = 1 << 17
 
 
 class Record(Struct, eq=False, gc=False):
@@ -53,6 +54,7 @@ class Recordings:
         self._root = path if path.is_dir() else path.parent
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
         self._starts: dict[str, int] = {}
+        self._found = 0  # records that held something
         self._file: BinaryIO | None = None
         self._file_path = path
 
@@ -72,10 +74,13 @@ class Recordings:
         """Index the spans. Transcripts are complete in themselves, so they are given at once."""
         for number, file in enumerate(self.files):
             name = file.relative_to(self._root).as_posix()
+            faults, found = len(self.skipped), self._found
             try:
                 yield from self._scan_file(name, self._uncompressed(name, file, number))
             except OSError as error:
                 self.skipped.append(f"{name}: it cannot be read ({error.strerror})")
+            if self._found == found and len(self.skipped) > faults + 1:
+                self.skipped[faults:] = [f"{self.skipped[faults]}, and no other line of it holds a trace"]
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -114,7 +119,9 @@ class Recordings:
             record = Record(name, path, line, offset, len(data))
             starts = otlp.outline(data)
             record.is_otlp_json = bool(starts)
-            for item in [] if starts else self._contents(record, data):
+            contents = [] if starts else self._contents(record, data)
+            self._found += bool(starts or contents)
+            for item in contents:
                 if isinstance(item, Trace):
                     yield item
                 elif isinstance(item, dict):
@@ -164,12 +171,16 @@ class Recordings:
 
 
 def trace_files(path: Path) -> list[Path]:
-    if path.is_dir():
-        found = sorted(file for file in path.rglob("*") if file.is_file())
-        return [file for file in found if not any(part.startswith(".") for part in file.relative_to(path).parts)]
-    if not path.is_file():
+    """The file itself, or those under the folder that are not hidden and not part of a workspace within it."""
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
         raise EvalkitError(f"There is no file or folder at {path}. Check the path.")
-    return [path]
+    found = []
+    for folder, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if name[0] != "." and not Path(folder, name, "evalkit.toml").exists()]
+        found += [Path(folder, name) for name in names if name[0] != "."]
+    return sorted(filter(Path.is_file, found))
 
 
 def lenient_json(data: bytes) -> Any:

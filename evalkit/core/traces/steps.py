@@ -18,6 +18,7 @@ class Log(Struct):
 
     trace_id: str
     span_id: str
+    time: int
     event: tuple[str, Attributes]
 
 

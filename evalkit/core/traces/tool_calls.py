@@ -12,7 +12,8 @@ from evalkit.core.traces.values import as_text
 from evalkit.records.trace import Message, ToolCall
 
 # Tools through which frameworks hand over or finish. The model calls them, but they do nothing in the world.
-_CONTROL = {"transfer_to_agent", "handoff", "handoff_to_agent", "final_answer", "final_result"}
+FINISHING = {"final_answer", "final_result"}
+_CONTROL = {"transfer_to_agent", "handoff", "handoff_to_agent", *FINISHING}
 _HANDOFF = re.compile(r"transfer_(?:back_)?to_(.+)")
 # How many open calls are considered for a match. No reply asks for more, and it keeps long runs linear.
 _WINDOW = 200
@@ -33,7 +34,7 @@ def join_tool_calls(messages: list[Message], steps: list[Step]) -> list[ToolCall
     calls = _requests(messages, steps)
     spans = sorted((step for step in steps if step.kind == "tool" and not step.folded), key=lambda step: step.start)
     calls += _attach(spans, calls)
-    agents = {_slug(step.agent) for step in steps if step.agent}
+    agents = {step.agent for step in steps if step.agent}
     calls.sort(key=lambda call: call.time)
     return [_tool_call(call) for call in calls if not (steps and _is_control(call, agents))]
 
@@ -46,7 +47,7 @@ def _requests(messages: list[Message], steps: list[Step]) -> list[_Joined]:
         for request in message.tool_calls:
             calls.append(_Joined(request.name, time, request.call_id, request.arguments, message))
             waiting[request.call_id].append(calls[-1])
-        if message.role == "tool" and (candidates := waiting[message.call_id] or _unanswered(calls)):
+        if message.role == "tool" and (candidates := waiting[message.call_id][-_WINDOW:] or _unanswered(calls)):
             # Ids get reused, rewritten or left out, so a result answers the first open call of the latest reply.
             latest = [call for call in candidates if call.asker is candidates[-1].asker]
             call = next((call for call in latest if call.name == message.name), latest[0])
@@ -101,7 +102,7 @@ def _agree(recorded: Any, requested: Any) -> bool:
 def _is_control(call: _Joined, agents: set[str]) -> bool:
     if call.name in _CONTROL:
         return True
-    if (target := _HANDOFF.fullmatch(call.name)) and _slug(target[1]) in agents:
+    if (target := _HANDOFF.fullmatch(call.name)) and _slug(target[1]) in map(_slug, agents):
         return True
     # What the OpenAI Agents SDK and Swarm answer to a handoff, whatever it is called.
     return call.step is None and call.answer is not None and call.answer.content.startswith('{"assistant": ')

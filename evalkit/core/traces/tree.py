@@ -80,7 +80,8 @@ def _fold_overlapping_twins(calls: list[Step]) -> None:
         for scope, others in running.items():
             if scope != step.scope:
                 others[:] = [other for other in others if other.end > step.start]
-                if twin := next((other for other in others if _same_call(other, step)), None):
+                if twins := [other for other in others if _same_call(other, step)]:
+                    twin = next((other for other in twins if other.input == step.input), twins[0])
                     _absorb(twin, step)
                     others.remove(twin)
                     break

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+DEEPEST = 64
 _decode = msgspec.json.Decoder().decode
 _BLOB = 2000
 _BASE64_PROBE = re.compile(f"[A-Za-z0-9+/]{{{_BLOB // 2}}}")
@@ -29,16 +30,16 @@ def as_text(value: Any) -> str:
 def first(values: Mapping[str, Any], *keys: str) -> Any:
     """The value of the first key that has one."""
     for key in keys:
-        if (value := values.get(key)) is not None:
-            return value
+        if key in values and values[key] is not None:
+            return values[key]
     return None
 
 
 def label(values: Mapping[str, Any], *keys: str) -> str | None:
     """A name or id under the first key that has one."""
     for key in keys:
-        if value := values.get(key):
-            return str(value)
+        if values.get(key):
+            return str(values[key])
     return None
 
 
@@ -67,8 +68,8 @@ def call_arguments(value: Any) -> Any:
     return positional[0] if len(positional) == 1 else positional
 
 
-def without_blobs(value: Any) -> Any:
-    """Put a short placeholder wherever a value holds a long run of base64."""
+def without_blobs(value: Any, depth: int = 0) -> Any:
+    """Put a short placeholder wherever a value holds a long run of base64, or nests deeper than `DEEPEST`."""
     if isinstance(value, str):
         if len(value) >= _BLOB:
             # Any long run covers one of these places, and probing them is far cheaper than searching.
@@ -76,9 +77,11 @@ def without_blobs(value: Any) -> Any:
                 if _BASE64_PROBE.match(value, place):
                     return _BASE64.sub(_placeholder, value)
         return value
+    if depth > DEEPEST:
+        return "[nested too deeply]"
     if isinstance(value, dict):
-        return {key: without_blobs(item) for key, item in value.items()}
-    return [without_blobs(item) for item in value] if isinstance(value, list) else value
+        return {key: without_blobs(item, depth + 1) for key, item in value.items()}
+    return [without_blobs(item, depth + 1) for item in value] if isinstance(value, list) else value
 
 
 def _placeholder(match: re.Match[str]) -> str:

@@ -10,5 +10,5 @@ def read(step: Step) -> None:
     step.scope = step.scope or "anthropic"
     if reason := step.attributes.get("anthropic.message.stop_reason"):
         step.finish_reason = str(reason)
-    elif not str(step.attributes["http.route"]).partition("?")[0].endswith("/messages"):
+    elif "gen_ai.operation.name" not in step.attributes:
         step.kind, step.folded = "other", True  # counting tokens, listing models and the like

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalkit.core.traces.messages import read_message, read_messages
+from evalkit.core.traces.messages import content_blocks, read_message, read_messages
 from evalkit.core.traces.steps import Step
 from evalkit.core.traces.usage import read_usage
 from evalkit.core.traces.values import as_text, first, label, parsed
@@ -18,6 +18,8 @@ _KINDS: dict[str | None, SpanKind] = {
     "retrieval": "retrieval",
 }
 _ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_DETAILS = "gen_ai.client.inference.operation.details"
+_MESSAGE_EVENTS = {*_ROLE_EVENTS, "gen_ai.choice", _DETAILS}
 _CONTENT = ("gen_ai.system_instructions", "gen_ai.input.messages", "gen_ai.output.messages")
 
 
@@ -28,15 +30,15 @@ def read(step: Step) -> None:
         operation = "execute_tool"
     if not operation and ("gen_ai.request.model" in attributes or "gen_ai.input.messages" in attributes):
         operation = "embeddings" if "embed" in step.name.lower() else "chat"
+    if operation not in _KINDS:
+        # A framework's own steps, such as a turn of its loop, only repeat the messages of the calls within them.
+        events = [event for event in step.events if event[0] not in _MESSAGE_EVENTS]
+        step.folded = bool(operation) or len(events) < len(step.events) or "gen_ai.system" in attributes
+        step.events = events
+        return
     prompt, reply = _take_events(step) if step.events else ([], [])
-    if not operation:
-        step.folded = bool(prompt or reply) or "gen_ai.system" in attributes
-        return
-    step.kind = _KINDS.get(operation, "other")
+    step.kind = _KINDS[operation]
     system, asked, answered = [attributes.pop(key, None) for key in _CONTENT]
-    if step.kind == "other":
-        step.folded = True
-        return
     step.agent = label(attributes, "gen_ai.agent.name")
     prompt, reply = _listed(step, asked) or prompt, _listed(step, answered) or reply
     if step.kind == "tool":
@@ -50,8 +52,8 @@ def read(step: Step) -> None:
 def _read_exchange(step: Step, system: Any, prompt: list[Any], reply: list[Any]) -> None:
     attributes = step.attributes
     step.usage = read_usage(attributes)
-    # Pydantic AI puts an agent's question and answer under names of its own.
-    prompt = _listed(step, attributes.pop("pydantic_ai.all_messages", None)) or prompt
+    # Pydantic AI repeats the whole conversation on an agent's span, and has a name of its own for the answer.
+    attributes.pop("pydantic_ai.all_messages", None)
     if (result := attributes.pop("final_result", None)) is not None:
         reply = [as_text(result)]
     if prompt:
@@ -103,7 +105,7 @@ def _take_events(step: Step) -> tuple[list[Any], list[Any]]:
             prompt.append({"role": role, "body": details})
         elif name == "gen_ai.choice":
             reply.append({"role": "assistant", "body": details})
-        elif name == "gen_ai.client.inference.operation.details":
+        elif name == _DETAILS:
             for key in details.keys() - step.attributes.keys() - {"body"}:
                 step.attributes[key] = details[key]
         else:
@@ -134,12 +136,4 @@ def _read_item(item: Any, role: str = "user") -> list[Message]:
     content = first(fields, "message", "content")
     if isinstance(content, dict) and ("role" in content or "content" in content or "tool_calls" in content):
         return read_message(content, item["role"])
-    # Events hold content blocks as a JSON string, but an answer may also be JSON in its own right.
-    blocks = parsed(content, "[")
-    if isinstance(blocks, list) and all(isinstance(block, dict) and _is_block(block) for block in blocks):
-        content = blocks
-    return read_message({**fields, "role": item["role"], "content": content})
-
-
-def _is_block(block: dict[str, Any]) -> bool:
-    return "type" in block or len(block) == 1
+    return read_message({**fields, "role": item["role"], "content": content_blocks(content)})

@@ -29,7 +29,7 @@ def read(step: Step) -> None:
     if step.kind == "other" or "._prepare_" in step.name:  # LlamaIndex marks a model's helper methods as calls
         step.kind, step.folded, step.input, step.output = "other", True, without_blobs(given), without_blobs(returned)
         return
-    prompt, reply = take_indexed(attributes, "llm.input_messages."), take_indexed(attributes, "llm.output_messages.")
+    prompt = take_indexed(attributes, "llm.input_messages.") if step.kind != "tool" else []
     if step.kind != "tool":
         step.usage = read_usage(attributes)
     if named := _LANGCHAIN_AGENT.search(as_text(attributes.get("metadata"))):
@@ -38,7 +38,7 @@ def read(step: Step) -> None:
         step.model = label(attributes, "llm.model_name") or step.model
         step.finish_reason = label(attributes, "llm.finish_reason") or step.finish_reason
         _read_prompt(step, prompt, given)
-        _read_reply(step, reply, returned)
+        _read_reply(step, take_indexed(attributes, "llm.output_messages."), returned)
         return
     step.input = step.input if given is None else given
     step.output = step.output if returned is None else returned
@@ -96,8 +96,10 @@ def _read_reply(step: Step, flattened: list[dict[str, Any]], returned: Any) -> N
 def _read_flattened(flat: dict[str, Any], role: str = "user") -> list[Message]:
     if flat.get("message.role") == "tool-call":  # smolagents tells the model in words which calls it has made
         return []
-    flat = dict(flat)
     content = flat.get("message.content")
+    if len(flat) == 2 and "message.role" in flat and content not in (None, _REDACTED):
+        return read_message({"role": flat["message.role"], "content": content})
+    flat = dict(flat)
     parts = [_part(part) for part in take_indexed(flat, "message.contents.")]
     parts += [call for call in map(_part, take_indexed(flat, "message.tool_calls.")) if call not in parts]
     if name := flat.get("message.function_call_name"):

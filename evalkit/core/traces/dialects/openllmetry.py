@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from evalkit.core.traces.messages import read_message
+from evalkit.core.traces.messages import content_blocks, read_message
 from evalkit.core.traces.steps import Step
 from evalkit.core.traces.usage import read_usage
 from evalkit.core.traces.values import as_text, label, parsed, take_indexed
@@ -67,10 +67,7 @@ def _read_flattened(flat: dict[str, Any], role: str = "user") -> list[Message]:
     calls = take_indexed(flat, "tool_calls.")
     if name := flat.get("function_call.name"):
         calls.append({"name": name, "arguments": flat.get("function_call.arguments")})
-    content = flat.get("content")
-    blocks = parsed(content, '[{"')
-    if isinstance(blocks, list) and all(isinstance(block, dict) and "type" in block for block in blocks):
-        content = blocks
+    content = content_blocks(flat.get("content"))
     if flat.get("role") == "thinking":
         return read_message({"role": "assistant", "reasoning": content})
     return read_message({"role": role, **flat, "content": None if content == "null" else content, "tool_calls": calls})
