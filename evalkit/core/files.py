@@ -32,10 +32,11 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path, *, make_folder: bool = True) -> Iterator[None]:
     """Make the folder for `path`, and explain a full disk or a read-only folder."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if make_folder:
+            path.parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
         advice = "Check the folder's permissions and the free space, then try again."

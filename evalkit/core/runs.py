@@ -125,9 +125,9 @@ class Run(Shown):
                 if (line := masker.json(plain)) != plain:
                     trial = _trial.decode(line)
                 row = _summarise(trial, trials.tell(), len(line))
-                with writing(path):
+                with writing(path, make_folder=False):
                     for file, record in ((trials, line), (index, msgspec.json.encode(row))):
-                        file.write(record + b"\n")
+                        file.writelines((record, b"\n"))
                         file.flush()
                 return row
 

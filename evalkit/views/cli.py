@@ -12,6 +12,7 @@ from evalkit.records.errors import EvalkitError
 
 if TYPE_CHECKING:
     from evalkit.core.drafts import Draft
+    from evalkit.core.reporting.contents import Report
     from evalkit.core.runs import Run
     from evalkit.core.workspace import Workspace
 
@@ -59,7 +60,7 @@ def demo(folder: Annotated[Path, Argument(help="Where to copy the example.")] = 
     """Run the guided tour's six stages on the example agent. It needs no key."""
     from evalkit.workflows.starting import run_demo
 
-    print(run_demo(folder))
+    _print_report(run_demo(folder))
 
 
 @app.command(rich_help_panel="Start")
@@ -97,7 +98,7 @@ def evaluate(
 ) -> None:
     """Run all six stages on an agent, keeping any workspace file that you wrote or edited."""
     settings: dict[str, Any] = {"environment": environment, "python": python, "source": source, "model": model}
-    print(ek.evaluate(agent, goal, workspace=workspace, n=n, repeats=repeats, allow=allow, **settings))
+    _print_report(ek.evaluate(agent, goal, workspace=workspace, n=n, repeats=repeats, allow=allow, **settings))
 
 
 @app.command(rich_help_panel="Start")
@@ -197,7 +198,7 @@ def report(
 ) -> None:
     """6. Write report.html and report.md."""
     result = ek.report(ek.score(_run(workspace, run)), ek.score(_run(workspace, baseline)) if baseline else None)
-    print(result)
+    _print_report(result)
     if save:
         result.save(save)
 
@@ -260,6 +261,10 @@ def _print_draft(draft: "Draft") -> None:
 
 def _print_run(run: "Run") -> None:
     print(f"Run {run.name}: {len(run)} trials, saved in {run.path}")
+
+
+def _print_report(report: "Report") -> None:
+    print(f"\n{report}\nReport: {report.path}")
 
 
 def _finish(result: Any) -> None:

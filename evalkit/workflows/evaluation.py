@@ -17,7 +17,7 @@ from evalkit.stages.reporting import report
 from evalkit.stages.trials import run_trials
 
 if TYPE_CHECKING:
-    from evalkit.core.reporting.report import Report
+    from evalkit.core.reporting.contents import Report
 
 
 def evaluate(
@@ -48,7 +48,7 @@ def evaluate(
     if run is None:
         say(f"Cases: {len(draft_cases(workspace, n))}")
         for gap in instrument(workspace).missing:
-            say(f"Not captured: {gap}")
+            say(f"Not captured: {gap.message} {gap.command or ''}")
         run = run_trials(workspace, repeats=repeats)
     say(f"Trials: {len(run)}")
     draft_metrics(run)

@@ -11,7 +11,7 @@ from evalkit.core.workspace import Workspace
 from evalkit.workflows.evaluation import evaluate
 
 if TYPE_CHECKING:
-    from evalkit.core.reporting.report import Report
+    from evalkit.core.reporting.contents import Report
 
 TOUR = "1-guided-tour.ipynb"
 SET_UP = """\

@@ -57,7 +57,8 @@ def test_a_malformed_file_gets_one_message_and_is_left_alone(tmp_path, file, tex
 
 
 def test_a_plan_as_people_type_it(tmp_path):
-    text = "\ufeffGoal: 2026-01-05\r\nmetrics:\r\n- Name: tone\r\n  kind: Judge\r\n  threshold: 80%\r\n  rubric: no\r\n  why:\r\n"
+    text = "\ufeffGoal: 2026-01-05\r\nmetrics:\r\n- Name: tone\r\n  kind: Judge\r\n  threshold: 80%\r\n"
+    text += "  rubric: no\r\n  why:\r\n"
     (tmp_path / "plan.yaml").write_bytes(f"{text}  required: No\r\nscenarios:\r\n".encode())
     plan = ek.Workspace(tmp_path).plan
     [tone] = plan.metrics

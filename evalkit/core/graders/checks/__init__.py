@@ -11,18 +11,23 @@ from evalkit.core.graders.checks.calls import called, not_called, within
 from evalkit.core.graders.checks.coding import lint, tests_pass
 from evalkit.core.graders.checks.grounding import grounded
 from evalkit.core.graders.checks.results import answered, end_state, exact, json_schema, matches, number
+from evalkit.core.graders.checks.slips import all_of, known_ids, mentions, no_loop
 from evalkit.core.graders.checks.tool_errors import no_hidden_tool_error
 
 __all__ = [
+    "all_of",
     "answered",
     "called",
     "end_state",
     "exact",
     "grounded",
     "json_schema",
+    "known_ids",
     "lint",
     "matches",
+    "mentions",
     "no_hidden_tool_error",
+    "no_loop",
     "not_called",
     "number",
     "tests_pass",

@@ -1,0 +1,72 @@
+import os
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+
+import pytest
+
+from tests.conftest import ROOT
+from tests.notebooks import execute, shown
+
+
+def test_each_stage_has_a_command(evalkit, support, tmp_path):
+    evalkit("init", "support/agent.py:answer", "-w", "e", "--environment", "support/env.py:store")
+    assert "plan.yaml (draft)" in evalkit("plan", "e", "--goal", "Is it honest?")
+    assert "cases.jsonl (draft)" in evalkit("cases", "e", "-n", "20")
+    assert "Missing: nothing" in evalkit("instrument", "e")
+    assert "20 trials" in evalkit("run", "e", "--name", "first")
+    assert "metrics.py (draft)" in evalkit("metrics", "e")
+    evalkit("check", "e")
+    assert "scored 20 of 20" in evalkit("score", "e", "--csv", "scores.csv")
+    assert "issue_refund" in evalkit("report", "e", "--save", "report.json")
+    assert "Unclear: +0 points" in evalkit("compare", "e", "first", "first")
+    assert (tmp_path / "scores.csv").exists()
+    assert (tmp_path / "report.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["evaluate", "support/agnet.py:answer"], "There is no file"),
+        (["evaluate", "support/agent.py:anwser"], "anwser"),
+        (["report", "nowhere"], "evalkit init"),
+        (["gate", "nowhere"], "A gate drafts nothing"),
+        (["evaluate", "support/agent.py", "--model", "claude-sonnet-5-6"], "key"),
+    ],
+)
+def test_a_mistake_stops_early_with_one_message(evalkit, support, server, words, advice):
+    printed = evalkit(*words, code=2, env=os.environ | {"ANTHROPIC_API_KEY": "a-key-that-is-rejected"})
+    assert advice in printed.partition("evalkit: ")[2]
+    assert "Traceback" not in printed
+    assert "Trials:" not in printed
+
+
+def test_the_wheel_works_away_from_the_checkout(evalkit, support, tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    venv.create(tmp_path / "venv")
+    packages = next((tmp_path / "venv").glob("lib/*/site-packages"))
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(packages)
+        assert {name.partition("/")[0].partition("-")[0] for name in wheel.namelist()} == {
+            "evalkit",
+            "evalkit_notebook",
+        }
+        assert not [name for name in wheel.namelist() if "__pycache__" in name or "/evals/" in name]
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    python = tmp_path / "venv/bin/python"
+    assert str(packages) in evalkit("-c", "import evalkit; print(evalkit.__file__)", program=python)
+    main = ["-c", "from evalkit.views.cli import main; main()"]
+    assert "`issue_refund` fails" in evalkit(*main, "demo", program=python)
+    assert "evals/support/evaluate.ipynb" in evalkit(*main, "init", "support/agent.py", program=python)
+
+
+def test_the_notebook_that_init_writes_runs_and_is_never_overwritten(evalkit, support, tmp_path):
+    evalkit("init", "support/agent.py", "--goal", 'Is it "honest"?')
+    guide = tmp_path / "evals/support/evaluate.ipynb"
+    assert "issue_refund" in shown(execute(guide)).rpartition("Pass rate")[2]
+    guide.write_text("mine")
+    evalkit("init", "support/agent.py")
+    assert guide.read_text() == "mine"
