@@ -106,7 +106,7 @@ def _langgraph(graph: Any, session: Session, query: str | None) -> Any:
     if query is not None and "messages" in graph.channels:
         state["messages"] = [*([] if graph.checkpointer else session.history), {"role": "user", "content": query}]
     elif query is not None:
-        fields = [name for name in graph.get_input_jsonschema().get("properties", {}) if name not in state]
+        fields = [name for name in graph.builder.schemas[graph.builder.input_schema] if name not in state]
         usual = [name for name in fields if name in ("query", "question", "input", "prompt")]
         state[(usual or fields or ["input"])[0]] = query
     config = {"configurable": {"thread_id": session.id}}

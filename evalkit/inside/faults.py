@@ -15,7 +15,7 @@ _PROVIDERS = {
     *("azure", "cohere", "groq", "mistralai", "ollama", "together"),
 }
 _MODEL_URL = re.compile(r"/v1/messages|/completions|/v1/responses|:generateContent")
-_NO_KEY = re.compile(r"(?i)resolve authentication|api_key client option|missing credentials|locate credentials")
+_NO_KEY = re.compile(r"(?i)resolve authentication|api_key client option|missing credentials|CredentialsError")
 _UNAVAILABLE = {"APIConnectionError", "EndpointConnectionError", "ModelThrottledException", "RateLimitError"}
 _OURS = (os.path.dirname(__file__), "<frozen importlib")  # noqa: PTH120
 

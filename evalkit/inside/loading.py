@@ -19,7 +19,7 @@ from typing import Any
 from evalkit.inside.faults import Unusable
 
 # Paths here are plain strings, because pathlib would cost each trial more than loading a small agent does.
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH120
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 

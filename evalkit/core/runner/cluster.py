@@ -1,14 +1,15 @@
 """Running attempts on Dask workers. Each worker is sent the project once, and runs trials as this machine would."""
 
 import io
-import os
 import tempfile
 import threading
+import time
 import uuid
 import zipfile
 from base64 import b64decode
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
 
 MAX_BYTES = 2**30
-POLL = 0.2
+POLL = 0.1
 
 
 class Cluster:
@@ -46,26 +47,25 @@ class Cluster:
 
     def run(self, task: Task, user: User) -> Attempt:
         # The simulated user stays here, with the model's key, and is reached through a pair of queues.
-        talk = f"{self._name}-{uuid.uuid4().hex}" if task.simulated else None
-        asked, said = (Queue(f"{talk}-{way}", self._client) for way in ("asked", "said")) if talk else (None, None)
-        future = self._client.submit(_run_on_worker, self._name, task, talk, pure=False)
+        talk, done = f"{self._name}-{uuid.uuid4().hex}", threading.Event()
         try:
-            while not self._closed.is_set():
-                with suppress(TimeoutError):
-                    if asked and said and not future.done():
-                        number, conversation = asked.get(POLL)
-                        said.put([number, user(msgspec.json.decode(conversation, type=list[Message]))])
-                    else:
-                        return future.result(POLL)  # type: ignore[no-any-return]
-            raise EvalkitError("The run was stopped.")
+            with _queues(talk, self._client) if task.simulated else nullcontext((None, None)) as (asked, said):
+                future = self._client.submit(_run_on_worker, self._name, task, talk, pure=False)
+                future.add_done_callback(lambda _: done.set())
+                try:
+                    while not done.wait(POLL):
+                        if self._closed.is_set():
+                            raise CancelledError
+                        if asked and said and asked.qsize():
+                            number, conversation = asked.get()
+                            said.put([number, user(msgspec.json.decode(conversation, type=list[Message]))])
+                    return future.result()  # type: ignore[no-any-return]
+                finally:
+                    future.release()  # or the loss of its worker would make Dask run it again
         except KilledWorker:
             return Attempt(faults=[Fault(kind="cluster", text="Every worker that took this trial died.", stage="turn")])
         except CancelledError:
             raise EvalkitError("The Dask cluster has gone. Call run_trials again to finish the run.") from None
-        finally:
-            future.release()  # or the loss of its worker would make Dask run it again
-            for each in filter(None, (asked, said)):
-                each.close()
 
     def close(self) -> None:
         self._closed.set()
@@ -134,17 +134,26 @@ class _Station(WorkerPlugin):
         return Machine(job, self._stack.enter_context(Receiver()) if job.agent.kind == "command" else None)
 
 
-def _run_on_worker(name: str, task: Task, talk: str | None) -> Attempt:
-    def user(conversation: list[Message]) -> str | None:
-        number = os.urandom(8).hex()
-        asked, said = (Queue(f"{talk}-{way}") for way in ("asked", "said"))
-        asked.put([number, msgspec.json.encode(conversation)])
-        while (reply := said.get(timeout=3600))[0] != number:  # an answer to a worker that has since died
-            pass
-        return reply[1]  # type: ignore[no-any-return]
+@contextmanager
+def _queues(talk: str, client: Any = None) -> Iterator[tuple[Any, Any]]:
+    with closing(Queue(f"{talk}-asked", client)) as asked, closing(Queue(f"{talk}-said", client)) as said:
+        yield asked, said
 
-    station: Any = get_worker().plugins[name]
-    attempt: Attempt = station.machine().run(task, user)
+
+def _run_on_worker(name: str, task: Task, talk: str) -> Attempt:
+    plugins: dict[str, Any] = get_worker().plugins
+
+    def user(conversation: list[Message]) -> str | None:
+        with _queues(talk) as (asked, said):
+            asked.put([number := uuid.uuid4().hex, msgspec.json.encode(conversation).decode()])
+            while name in plugins:
+                # Any other number marks an answer to a worker that has since died.
+                if said.qsize() and (reply := said.get())[0] == number:
+                    return reply[1]  # type: ignore[no-any-return]
+                time.sleep(POLL)
+        return None
+
+    attempt: Attempt = plugins[name].machine().run(task, user)
     # The worker's own keys are unknown where the trial is saved, so they are masked here.
     masker = Masker()
     spans = [masker.json(span) if span.startswith(b"{") else span for span in attempt.spans]

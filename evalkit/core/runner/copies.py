@@ -34,7 +34,8 @@ def contents(folder: Path, within: tuple[Path, ...] = ()) -> Iterator[tuple[str,
         if path.is_file() or path.is_dir():  # not a broken link, a pipe or a socket
             yield name, path
         if path.is_symlink() and path.is_dir() and not (target := path.resolve()).is_relative_to(real):
-            if not any(seen.is_relative_to(target) for seen in (*within, real)):
+            circular = any(seen.is_relative_to(target) for seen in (*within, real))
+            if not circular:
                 yield from ((f"{name}/{inner}", file) for inner, file in contents(path, (*within, real)))
 
 

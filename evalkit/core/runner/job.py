@@ -77,6 +77,10 @@ def job_for(workspace: "Workspace", *, agent: Any = None, source: Path | None = 
         job.also_import_from = [str(Path(entry).absolute()) for entry in sys.path]
     outside = [file for file in _files(job) if not (root and file.is_relative_to(root))]
     job.beside = sorted({str(other) for file in outside for other in _siblings(file)})
+    if not job.isolate:
+        job.notes.append("Trials were not isolated: with isolate=False they shared a process and a folder.")
+    if source:
+        job.notes.append("These trials ran on a changed copy of the agent, and not on its own source.")
     if in_memory:
         pack(job)
     return job

@@ -12,6 +12,7 @@ from evalkit.inside import capture
 from evalkit.inside.channel import Channel
 from evalkit.inside.loading import Project
 from evalkit.inside.trial import Play
+from evalkit.records.errors import EvalkitError
 
 
 class Kernel:
@@ -26,7 +27,10 @@ class Kernel:
         near, far = socket.socketpair()
         with self._one_at_a_time, near:
             threading.Thread(target=self._play, args=(task, far), daemon=True).start()
-            return Follower(near, self._job["timeout"], user).follow()
+            attempt = Follower(near, self._job["timeout"], user).follow()
+        if any("can only be used in that same thread" in fault.text for fault in attempt.faults):
+            raise EvalkitError("The agent holds a connection that only your own thread may use. Put it in a file.")
+        return attempt
 
     def _play(self, task: Task, connection: socket.socket) -> None:
         channel = Channel(connection)

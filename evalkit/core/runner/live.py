@@ -5,6 +5,7 @@ answers. The agent is pickled if it can be, or else rebuilt from its cells, and 
 """
 
 import base64
+import inspect
 import io
 import os
 import re
@@ -17,17 +18,21 @@ from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
-from evalkit.core.analysis.sources import join_cells
-from evalkit.core.files import digest
+from evalkit.core.analysis.parsing import join_cells
+from evalkit.core.files import digest, read_text
 from evalkit.core.runner.replay import needed_code
 
 if TYPE_CHECKING:
     from evalkit.core.runner.job import Entry, Job
 
+CLIENTS = ("Anthropic", "AsyncAnthropic", "OpenAI", "AsyncOpenAI")
 CLIENT_OPTIONS = ("api_key", "auth_token", "organization", "project", "base_url", "timeout", "max_retries")
 IN_KERNEL = (
     "Trials were not isolated: the agent could not be moved out of this process ({}), so they share its memory and "
     "its folder, and a time-out cannot kill one. Put the agent in a file to isolate it."
+)
+NOT_REPEATABLE = re.compile(
+    r"(?m)get_ipython|getpass|\b(?:input|Workspace|run_trials|evaluate)\(|^\S.*\bawait |__main__"
 )
 _LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
 
@@ -59,14 +64,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if type(value) in _LOCKS:
             return _LOCKS[type(value)], ()
-        if re.fullmatch(r"(anthropic|openai)(\._client)?", type(value).__module__) and hasattr(value, "api_key"):
+        if type(value).__name__ in CLIENTS and type(value).__module__.startswith(("anthropic", "openai")):
             return self._client(value)
         return super().reducer_override(value)
 
     def _client(self, client: Any) -> Any:
         if not type(client._client).__name__.endswith("HttpxClientWrapper"):
             raise TypeError("its model client has an HTTP client of its own")
-        options = {name: value for name in CLIENT_OPTIONS if (value := getattr(client, name, None)) is not None}
+        names = [name for name in CLIENT_OPTIONS if name in inspect.signature(type(client)).parameters]
+        options = {name: value for name in names if (value := getattr(client, name, None)) is not None}
         options |= {"base_url": str(client.base_url), "default_headers": client._custom_headers}
         # A key that came from the environment is found there again, which is how a cluster's workers use their own.
         usual = f"{type(client).__module__.partition('.')[0]}_api_key".upper()
@@ -91,14 +97,14 @@ class _Describer(_Pickler):
 def _replay(job: "Job", entries: "list[Entry]") -> bool:
     namespace = vars(sys.modules["__main__"])
     names = [next((n for n, v in namespace.items() if v is e.target and n[0] != "_"), "") for e in entries]
-    if not all(names) or "_ih" not in namespace:
-        return False
-    cells = reversed(dict.fromkeys(reversed(namespace["_ih"])))  # a cell that was run again counts where it last was
-    code = needed_code(join_cells(cells), set(names))
-    if not code or re.search(r"get_ipython|getpass|input\(|evalkit|^\S.*\bawait ", code, re.MULTILINE):
+    script = Path(namespace.get("__file__") or "<notebook>")
+    history = namespace.get("_ih") or ([read_text(script)] if script.suffix == ".py" else [])
+    cells = reversed(dict.fromkeys(reversed(history)))  # a cell that was run again counts where it last was
+    code = needed_code(join_cells(cells), set(names)) if all(names) else ""
+    if not code or NOT_REPEATABLE.search(code):
         return False
     for entry, name in zip(entries, names, strict=True):
-        entry.kind, entry.target = "code", str(Path(job.source or Path.cwd(), "<notebook>"))
+        entry.kind, entry.target = "code", str(script.absolute())
         entry.module, entry.name, entry.code = "__notebook__", name, code
     shown = re.sub(r"\n\s*\n", "\n", code).strip()
     job.notes.append(f"The agent cannot be copied, so each trial rebuilt it by running these statements:\n{shown}")

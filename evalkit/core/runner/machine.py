@@ -178,7 +178,7 @@ class Machine:
         if attempt.faults and not attempt.faults[0].stage:
             raise EvalkitError(self._cannot_start(attempt.log))
         if self._receiver and inbox:
-            attempt.spans += self._receiver.collect(inbox)
+            attempt.spans += self._receiver.collect(inbox, attempt.spans)
         return attempt, follower.connected
 
     def _slot(self) -> Slot:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from evalkit.core.analysis.sources import code_of, content_of, parse
+from evalkit.core.analysis.parsing import code_of, content_of, parse
 from evalkit.records.errors import EvalkitError
 
 # Only calls that plainly build something are replayed, since any other might be a paid call to a model.
@@ -22,7 +22,7 @@ def notebook_code(file: Path, name: str) -> str:
 
 
 def needed_code(code: str, names: set[str]) -> str:
-    """`code` with only the statements that make `names` what they are. The rest is blank, so lines keep their numbers."""
+    """`code` with only the statements that make `names` what they are. Other lines are left blank."""
     statements = parse(code).body
     binds, changes = [set(_bound(each)) for each in statements], [set(_changed(each)) for each in statements]
     kept = {place for place, each in enumerate(statements) if changes[place] & SETS_UP or "*" in binds[place]}
