@@ -71,6 +71,7 @@ _PATTERNS = (_SHAPED, _PRIVATE_KEY, _AFTER_SCHEME, _IN_ADDRESS)
 _KEYS = [(_finder(pattern), re.compile(pattern)) for pattern in _PATTERNS]
 _may_hold_field = _finder(_FIELD_HINT)
 _may_hold_any = _finder(*_PATTERNS, _FIELD_HINT)
+# These match wherever the one above does, but start with fixed strings, so a whole trace is ruled out quickly.
 _ROUGH_CHECKS = (
     _finder(rf"(?:(?-u:\b)|\\[nrt]|%3D|%20){_SHAPES[0]}", _PRIVATE_KEY, _AFTER_SCHEME, _IN_ADDRESS),
     _finder(*_SHAPES[1:]),

@@ -49,7 +49,7 @@ def test_megabytes_of_base64_become_a_placeholder_and_the_text_stays(tmp_path):
     image = {"type": "blob", "modality": "image", "mime_type": "image/png", "content": PICTURE}
     shot = tool("screenshot", root, {"gen_ai.tool.call.result": json.dumps({"title": "Cart", "png": PICTURE})})
     (trace,) = read(tmp_path, root, chat([said("user", "What is this?", image)], "A cart", root), shot)
-    assert trace.messages[0].content == "What is this?\n[image: 2,000 kB]"
+    assert (trace.input, trace.messages[0].content) == ("What is this?", "What is this?\n[image: 2,000 kB]")
     assert trace.tool_calls[0].result == {"title": "Cart", "png": "[2,666,668 characters of base64]"}
     assert len(trace.spans) == 3
     assert len(msgspec.json.encode(trace)) < 3000

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from evalkit.core.traces.messages import is_message, read_message
+from evalkit.core.traces.messages import is_message, read_message, typed_text
 from evalkit.core.traces.steps import Step
 from evalkit.core.traces.tool_calls import FINISHING
 from evalkit.core.traces.values import as_text, call_arguments, parsed, without_blobs
@@ -35,7 +35,8 @@ def question(outer: list[Step], calls: list[Step], messages: list[Message]) -> s
             break
     if calls:
         outer = [*outer[:1], *reversed(list(calls[0].lineage()))]
-    return _first_text([step.input for step in outer if step.kind in ("agent", "chain")], _QUESTIONS, asked)
+    given = [step.input for step in outer if step.kind in ("agent", "chain")]
+    return typed_text(_first_text(given, _QUESTIONS, asked))
 
 
 def answer(roots: list[Step], calls: list[Step]) -> str | None:

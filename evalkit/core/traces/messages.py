@@ -4,6 +4,7 @@ The shapes differ in their key names far more than in their structure, so one re
 Responses APIs, Anthropic, Bedrock, Gemini, LangChain and the GenAI conventions' parts.
 """
 
+import re
 from typing import Any
 
 from evalkit.core.traces.values import as_text, first, label, parsed, without_blobs
@@ -23,6 +24,8 @@ _RESULTS = {"tool_call_response", "tool_result", "tool-result", "toolResult", "f
 _RESULTS |= {"server_tool_call_response"}
 _MEDIA = {"image", "image_url", "input_image", "blob", "binary", "uri", "inline_data", "inlineData"}
 _MEDIA |= {"image-url", "file", "input_file", "document", "audio", "input_audio", "video"}
+_MEDIA |= {"anthropic_image", "anthropic_document"}
+_MEDIA_PLACEHOLDER = re.compile(r"^\[(?:image|attachment)(?:: .*)?\]$", re.MULTILINE)
 _BESIDE_CONTENT = {"tool_calls", "function_call", "reasoning_content", "reasoning"}
 _WRAPPER_FIELDS = {"tool_call_id", "isError", "is_error"}
 _KNOWN = _TEXTS | _CALLS | _RESULTS | _MEDIA | _THOUGHTS | {"cachePoint", "json"}
@@ -68,6 +71,11 @@ def content_blocks(content: Any) -> Any:
     if isinstance(blocks, list) and all(isinstance(block, dict) and _kind(block)[0] in _KNOWN for block in blocks):
         return blocks or content
     return content
+
+
+def typed_text(content: str | None) -> str | None:
+    """What a user wrote, without the placeholders for what they attached."""
+    return content and (_MEDIA_PLACEHOLDER.sub("", content).strip() or content)
 
 
 def is_message(value: Any) -> bool:
@@ -163,7 +171,7 @@ class _Parts:
         if self._keeps_images and url.startswith("data:image/") and len(url) <= LARGEST_IMAGE:
             self.images.append(url)
         else:
-            what = "image" if "image" in kind or url.startswith("data:image/") else media_type or kind
+            what = "image" if "image" in kind or url.startswith("data:image/") else "attachment"
             detail = f"{len(url) * 3 // 4000:,} kB" if url.startswith("data:") else url
             self.texts.append(f"[{what}: {detail}]" if detail else f"[{what}]")
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalkit.core.traces.answers import last_text
-from evalkit.core.traces.messages import is_message, read_message
+from evalkit.core.traces.messages import is_message, read_message, typed_text
 from evalkit.core.traces.tool_calls import join_tool_calls
 from evalkit.core.traces.usage import priced, provider_usage, total
 from evalkit.core.traces.values import label, without_blobs
@@ -33,7 +33,7 @@ def read_transcript(record: Any) -> Trace | None:
         usages = [priced(provider_usage(fields["usage"]), label(fields, "model"))]
     asked = next((message.content for message in messages if message.role == "user" and message.content), None)
     return Trace(
-        input=label(fields, "question", "query") or asked,
+        input=label(fields, "question", "query") or typed_text(asked),
         output=last_text([said for said in messages if said.content.strip() != "TERMINATE"], "assistant"),
         messages=messages,
         spans=spans,
