@@ -13,7 +13,7 @@ from evalkit.core.files import digest, write_file
 from evalkit.core.reporting.causes import Cause, counted, find_causes, listed
 from evalkit.core.reporting.explanation import code_of, evidence_for
 from evalkit.core.reporting.patches import Patch, copy_with, diff_of, patched
-from evalkit.core.reporting.source import Source
+from evalkit.core.reporting.source import Source, agent_changed
 from evalkit.core.scoring.comparison import Comparison, compare
 from evalkit.core.scoring.scorer import score
 from evalkit.core.scoring.scores import Scores
@@ -79,6 +79,8 @@ def suggest_fix(scores: Scores, cause: int = 1, **run_options: Any) -> Fix:
         raise EvalkitError("A fix is written by a model. Name one with Workspace(..., model=) or EVALKIT_MODEL.")
     if workspace.source is None or scores.run.info.imported:
         raise EvalkitError("A fix is tried on the agent's source. Name the agent by its file, then use run_trials.")
+    if agent_changed(scores.run):
+        raise EvalkitError("The agent has changed since this run, so a comparison would mislead. Run the suite again.")
     source, root = Source(workspace), workspace.source.resolve()
     causes = find_causes(scores, source)
     if not 1 <= cause <= len(causes):

@@ -67,8 +67,12 @@ class Steps:
         return values([self.trial.case.expected, self.trial.case.reference])
 
     @cached_property
+    def left(self) -> Values:
+        return values(self.trial.outcome)
+
+    @cached_property
     def given(self) -> Values:
-        return values([self.trial.text, self.trial.outcome])
+        return values(self.trial.text) | self.left
 
     @cached_property
     def task(self) -> Task:
@@ -87,6 +91,15 @@ class Steps:
         models = {span.ordinal for span in self.spans if span.kind == "llm" and agent in (None, span.agent)}
         messages = self.trial.trace.messages if self.trial.trace else []
         return [message.content for message in messages if message.role == role and message.span in models]
+
+    def model_saw(self, failure: str) -> bool:
+        """Whether a tool's failure was passed on to the model. With no messages recorded, assume that it was."""
+        told, words = self.said("tool"), values(failure)
+        return not told or any(len(words & values(text)) > len(words) / 2 for text in told)
+
+    def names(self, name: str) -> bool:
+        """Whether a failed metric's reason mentions this."""
+        return name in self.reasons and bool(re.search(rf"\b{re.escape(name)}\b", self.reasons))
 
     def known_at(self, place: int) -> Values:
         """All that the agent had been told before the call at this place."""
@@ -118,6 +131,7 @@ class Passing:
         self.sample = [self._read(key) for key in sorted(random.Random(0).sample(keys, min(len(keys), SAMPLE)))]
         self.lines = {line for steps in self.sample for line in steps.lines}
         self.words = {word for steps in self.sample for word in steps.task.wording}
+        self.tools = list(dict.fromkeys(name for steps in self.sample for name in steps.route))
         self.routes = {steps.route for steps in self.sample}
         self.twins, self.like = lru_cache(8)(self._twins), lru_cache(1024)(self._like)
         self.calls_to, self.always_before = cache(self._calls_to), cache(self._always_before)
@@ -144,9 +158,12 @@ class Passing:
         names = dict.fromkeys(name for route in earlier for name in route)
         return [name for name in names if _most(name in route for route in earlier)]
 
-    def _copies(self, tool: str, argument: str) -> bool | None:
-        """Whether passing trials take this argument from what they were told. None if none of them passes it."""
-        uses = [(arguments(steps.calls[at]), steps.known_at(at)) for steps, at in self.calls_to(tool)]
+    def _copies(self, tool: str, argument: str, or_expected: bool) -> bool | None:
+        """Whether passing trials give this argument a value that they were told. None if none of them gives it."""
+        uses = [
+            (arguments(steps.calls[at]), steps.known_at(at).union(steps.expected if or_expected else ()))
+            for steps, at in self.calls_to(tool)
+        ]
         copied = [values(given[argument]) <= known for given, known in uses if argument in given]
         return _most(copied) if copied else None
 

@@ -14,39 +14,60 @@ class Flow:
     def __init__(self, source: Source, lines: tuple[Line, ...]) -> None:
         self.source, self.lines, self._ran = source, lines, set(lines)
         self.argument, self.decision = cache(self._argument), cache(self._decision)
-        self.result, self.reach = cache(self._result), cache(self._reach)
+        self.result, self.reach, self.swapped = cache(self._result), cache(self._reach), cache(self._swapped)
 
     def ran(self, line: Line) -> bool:
         return not self._ran or line in self._ran
 
-    def origin(self, line: Line, node: ast.AST | None = None, depth: int = DEPTH) -> Line:
-        """Where a value was worked out. Code that only hands a value on cannot have made it wrong, so it is passed."""
+    def origin(self, line: Line, node: ast.AST | None = None, depth: int = DEPTH, part: object = None) -> Line:
+        """Where a value, or the `part` of it at one key or position, was worked out.
+
+        Code that only hands a value on cannot have made it wrong, so it is passed over.
+        """
         node = node or self.source.expression(line)
         match node if depth else None:
-            case ast.Subscript(slice=ast.Slice()):
-                return line
+            case ast.Subscript(value=inner, slice=key) if not isinstance(key, ast.Slice):
+                return self.origin(line, inner, depth, key.value if isinstance(key, ast.Constant) else None)
             case (
                 ast.Await(value=inner)
                 | ast.Attribute(value=inner)
-                | ast.Subscript(value=inner)
                 | ast.FormattedValue(value=inner)
                 | ast.UnaryOp(op=ast.Not(), operand=inner)
                 | ast.Compare(left=inner, ops=[ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot()])
                 | ast.Call(func=ast.Name(id="str"), args=[inner])
             ):
-                return self.origin(line, inner, depth)
+                return self.origin(line, inner, depth, part)
             case ast.Name(id=name):
-                assigned = first(filter(self.ran, self.source.assignments(line, name)))
-                if assigned and isinstance(self.source.statement(assigned), ast.AugAssign):
-                    return assigned
-                return self.origin(assigned, None, depth - 1) if assigned else self._passed_in(line, name, depth)
+                return self._variable(line, name, depth - 1, part)
             case ast.Call(func=function) if called := self.source.definitions.get(name_of(function) or ""):
-                return self._result(called, depth - 1)
-            case ast.JoinedStr(values=parts) | ast.Dict(values=parts) | ast.Tuple(elts=parts):
-                origins = [self.origin(line, part, depth) for part in parts]
-                computed = [place for place in origins if place != line and self._computes(place)]
+                return self._result(called, depth - 1, part)
+            case ast.JoinedStr() | ast.Dict() | ast.Tuple():
+                parts = _parts(node)
+                if part in parts:
+                    return self.origin(line, parts[part], depth)
+                origins = [self.origin(line, value, depth) for value in parts.values()]
+                computed = [place for place in origins if place != line and self.computes(place)]
                 return min(computed[::-1], key=lambda place: place in self._in_tools, default=line)
         return line
+
+    def _variable(self, line: Line, name: str, depth: int, part: object) -> Line:
+        assigned = first(filter(self.ran, self.source.assignments(line, name)))
+        if assigned is None:
+            return self._passed_in(line, name, depth, part)
+        match self.source.statement(assigned):
+            case ast.AugAssign():
+                return assigned
+            case ast.Assign(targets=[ast.Tuple(elts=targets)]) if name in map(name_of, targets):
+                part = list(map(name_of, targets)).index(name)
+        return self.origin(assigned, None, depth, part)
+
+    def runs_out(self, function: Line) -> bool:
+        """Whether a function ended without reaching a `return`."""
+        return not self._returns(function)
+
+    def _returns(self, function: Line) -> list[Line]:
+        ran = filter(self.ran, self.source.body(function))
+        return [line for line in ran if isinstance(self.source.statement(line), ast.Return)]
 
     def own_origin(self, line: Line, node: ast.AST | None = None) -> Line:
         """The same, when the tools are not in doubt: a value that a tool gave was misused where it was used."""
@@ -58,21 +79,27 @@ class Flow:
         tools = filter(None, (self.source.tool(tool.name) for tool in self.source.profile.tools))
         return {line for tool in tools for line in self.reach(tool)}
 
-    def _result(self, function: Line, depth: int = DEPTH) -> Line:
+    def _result(self, function: Line, depth: int = DEPTH, part: object = None) -> Line:
         """Where a function worked out what it returned."""
-        body = [line for line in self.source.body(function) if self.ran(line)]
-        returns = [line for line in body if isinstance(self.source.statement(line), ast.Return)]
-        if not returns:
-            return body[-1] if body and self.lines else function
+        if not (returns := self._returns(function)):
+            return first(filter(self.ran, self.source.body(function)[::-1])) or function
         if isinstance(self.source.expression(returns[-1]), ast.Constant):
             return first(filter(self.ran, self.source.conditions(returns[-1]))) or returns[-1]
-        return self.origin(returns[-1], None, depth)
+        return self.origin(returns[-1], None, depth, part)
 
     def _argument(self, site: Line, tool: str, name: str) -> Line:
         """Where an argument of a call was worked out."""
         call, definition = self.source.call(site, tool), self.source.tool(tool)
         given = call and definition and self._given(call, definition, name)
         return self.own_origin(site, given) if given else site
+
+    def _swapped(self, site: Line, tool: str, name: str) -> bool:
+        """Whether a call gives parameter `a` the variable `b`, and `b` the variable `a`."""
+        call, definition = self.source.call(site, tool), self.source.tool(tool)
+        if not (call and definition and isinstance(given := self._given(call, definition, name), ast.Name)):
+            return False
+        other = self._given(call, definition, given.id)
+        return given.id != name and isinstance(other, ast.Name) and other.id == name
 
     def _decision(self, stack: tuple[Line, ...]) -> Line | None:
         """Where the trial was sent towards, or away from, the innermost of these frames."""
@@ -96,17 +123,17 @@ class Flow:
         names = {name_of(call.func) for call in self.source.nodes(node) if isinstance(call, ast.Call)} if node else ()
         return {name for name in names if name and name in self.source.definitions}
 
-    def _computes(self, line: Line) -> bool:
+    def computes(self, line: Line) -> bool:
         node = self.source.expression(line)
         return bool(node) and any(isinstance(part, ast.BinOp | ast.Call) for part in self.source.nodes(node))
 
-    def _passed_in(self, line: Line, name: str, depth: int) -> Line:
+    def _passed_in(self, line: Line, name: str, depth: int, part: object) -> Line:
         function = self.source.function(line)
         if function is None or any(tool.name == function.name for tool in self.source.profile.tools):
             return line
         for site in filter(self.ran, self.source.call_sites.get(function.name, [])):
             if (call := self.source.call(site, function.name)) and (given := self._given(call, line, name)):
-                earlier = self.origin(site, given, depth - 1)
+                earlier = self.origin(site, given, depth, part)
                 return line if earlier == site and isinstance(given, ast.Name) else earlier
         return line
 
@@ -116,3 +143,9 @@ class Flow:
         names = [arg.arg for arg in function.args.args if arg.arg not in ("self", "cls")] if function else []
         positional = call.args if function and name_of(call.func) == function.name else call.args[1:]
         return (dict(zip(names, positional, strict=False)) | {k.arg or "": k.value for k in call.keywords}).get(name)
+
+
+def _parts(node: ast.AST | None) -> dict[object, ast.expr]:
+    if isinstance(node, ast.Dict):
+        return {getattr(key, "value", key): value for key, value in zip(node.keys, node.values, strict=True)}
+    return dict(enumerate(node.elts if isinstance(node, ast.Tuple) else getattr(node, "values", [])))

@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from evalkit.core.analysis.file_tools import shareable_text
+from evalkit.core.runner import fingerprint
+from evalkit.core.runs import Run
+from evalkit.records.errors import EvalkitError
 from evalkit.records.profile import Profile
 
 if TYPE_CHECKING:
@@ -48,8 +51,8 @@ class Source:
     def has(self, line: Line) -> bool:
         return 1 <= line.number <= len(self.lines(line.file))
 
-    def text(self, line: Line) -> str:
-        return self.lines(line.file)[line.number - 1] if self.has(line) else ""
+    def words(self, line: Line) -> set[str]:
+        return set(re.findall(r"\w+", self.lines(line.file)[line.number - 1].lower())) if self.has(line) else set()
 
     def frames(self, traceback: str) -> list[Line]:
         """The project's own frames in a traceback, innermost first."""
@@ -178,6 +181,15 @@ def name_of(node: ast.AST) -> str | None:
         case ast.Subscript(slice=key):
             return name_of(key)
     return None
+
+
+def agent_changed(run: Run) -> bool:
+    """Whether the agent differs from the one that made a run. Unlike `is_current`, this ignores the cases."""
+    try:
+        ours = run.info.inputs and not run.info.imported and run.workspace.source
+        return bool(ours) and not run.info.inputs.startswith(fingerprint(run.workspace))
+    except EvalkitError:
+        return True
 
 
 def first(items: Iterable[Line | None]) -> Line | None:

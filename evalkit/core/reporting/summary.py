@@ -13,6 +13,7 @@ from evalkit.core.reporting.contents import (
     Spread,
     SuiteFault,
 )
+from evalkit.core.reporting.source import agent_changed
 from evalkit.core.runs import TrialKey
 from evalkit.core.scoring.comparison import compare
 from evalkit.core.scoring.scores import Scores
@@ -86,6 +87,8 @@ def _metric(metric: PlannedMetric, scores: Scores, baseline: Scores | None, scen
 def _doubts(scores: Scores, cases: list[GridRow], faults: list[SuiteFault]) -> list[str]:
     rate, run, workspace = scores.pass_rate, scores.run, scores.run.workspace
     doubts = []
+    if agent_changed(run):
+        doubts.append("The agent has changed since this run, so the lines cited may have moved. Run it again.")
     if rate.scored < rate.total:
         doubts.append(f"{rate.total - rate.scored:,} of {counted(rate.total, 'trial')} could not be scored.")
     if len(run) < run.info.planned:
@@ -98,6 +101,9 @@ def _doubts(scores: Scores, cases: list[GridRow], faults: list[SuiteFault]) -> l
         doubts.append(f"No person's labels check the judge of {_listed(unchecked)}.")
     if unassessed := [metric.name for metric in scores.unassessed]:
         doubts.append(f"Not assessed in full, for want of a model or a person's labels: {_listed(unassessed)}.")
+    if constant := [m.name for m in scores.metrics if len(cases) > 2 and scores.rate(m.name).value == 0]:
+        doubts.append(f"No trial at all passes {_listed(constant)}. Check that the metric can pass.")
+    doubts += [f"The metric code fails its self-check. {finding}" for finding in workspace.metrics.failing]
     drafts = (workspace.plan, workspace.cases, workspace.metrics)
     if unread := [draft.filename for draft in drafts if draft.review_state == "draft"]:
         doubts.append(f"Nobody has reviewed the drafted {_listed(unread)}.")

@@ -1,6 +1,6 @@
 """Why one trial failed, with no model. Each symptom is a method, and the first that shows is the diagnosis.
 
-They go from hard evidence (a traceback) through contrast with passing trials to following the wrong value back.
+They go from hard evidence (a traceback), through contrast with passing trials, to following the wrong value back.
 """
 
 import ast
@@ -11,17 +11,32 @@ from typing import Literal, NamedTuple
 from evalkit.core.graders.checks.tool_errors import admits_failure, failure_of, unrecovered_failures
 from evalkit.core.reporting.evidence import Passing, Steps, Values, arguments, figures, values
 from evalkit.core.reporting.flow import Flow
-from evalkit.core.reporting.source import Definition, Line, first
+from evalkit.core.reporting.source import Definition, first
+from evalkit.core.reporting.suspects import Suspect, Suspects
 from evalkit.records.trace import ToolCall
 
 Confidence = Literal["certain", "likely", "possible"]
-Suspect = tuple[Line | None, str]
 EXCEPTION = re.compile(r"^(?:\w+\.)*([A-Z]\w*)(?=:|$)", re.MULTILINE)
+# Kind: title and advice. They name no value from any one trial, so that a title can group many.
+WORDING = {
+    "crash": ("The agent crashes with {name}", "Handle the input that brings this about."),
+    "timeout": ("The agent runs out of time", "Bound the loop or the wait, or raise `timeout` if it needs longer."),
+    "wrong_argument": ("`{tool}` is given the wrong `{name}`", "Correct how `{name}` is chosen."),
+    "broken_tool": ("`{tool}` breaks on some inputs", "Make the tool handle them."),
+    "hidden_error": ("`{tool}` fails and the answer hides it", "Act on the failure, and tell the user of it."),
+    "skipped_call": ("`{name}` is skipped", "Call `{name}` on this path too."),
+    "late_call": ("`{name}` is called too late", "Call `{name}` before `{tool}`."),
+    "repeated_call": ("`{tool}` is called again for the same thing", "Stop once the call has worked."),
+    "unwanted_call": ("`{tool}` is called when it should not be", "Tighten the rule that allows it."),
+    "partial_work": ("`{tool}` is given only part of the task", "Pass on all that the user asked for."),
+    "wrong_branch": ("The agent takes the wrong branch", "Correct the test that chooses it."),
+    "tool_error": ("`{tool}` fails", "Mend the tool, or retry or work around its failure."),
+    "wrong_result": ("`{tool}` gives a wrong result", "Check the tool's logic and data on these inputs."),
+    "wrong_answer": ("The answer fails {name}", "Read the reasons given, and correct how the answer is made."),
+}
 
 
 class Clue(NamedTuple):
-    """`title` names no value of one trial, so it can group many. `suspects` are places and why, the best first."""
-
     kind: str
     title: str
     advice: str
@@ -33,11 +48,15 @@ class Clue(NamedTuple):
 class Diagnosis:
     def __init__(self, steps: Steps, passing: Passing, flow: Flow) -> None:
         self.steps, self.passing, self.flow, self.source = steps, passing, flow, flow.source
-        self.trial, self.calls = steps.trial, steps.calls
+        self.trial, self.calls, self.find = steps.trial, steps.calls, Suspects(steps, passing, flow)
+        self.twins = passing.twins(steps.trial.case.test_id)
+        self.peers = self.twins or passing.like(steps.task)
+        self.last = steps.calls[-1] if steps.calls else None
 
     def clue(self) -> Clue:
         return (
             self.crash()
+            or self.timeout()
             or self.wrong_argument()
             or self.mishandled_error()
             or self.skipped_call()
@@ -45,250 +64,233 @@ class Diagnosis:
             or self.unwanted_call()
             or self.wrong_branch()
             or self.failed_tool()
+            or self.wrong_state()
             or self.wrong_result()
             or self.wrong_answer()
         )
 
     def crash(self) -> Clue | None:
-        if self.trial.ended_by not in ("crash", "timeout"):
+        if self.trial.ended_by != "crash":
+            return None
+        error = self.trial.error or ""
+        frames = self.source.frames(error)
+        empty = self.find.returned_nothing(frames[0]) if frames and "NoneType" in error else None
+        suspects = [(empty, "This function ends without a `return`."), (first(frames), "The traceback ends here.")]
+        suspects += [(self.flow.origin(frame), "The value that it works on comes from here.") for frame in frames[:1]]
+        suspects += [(first(frames[1:]), "It is called from here.")]
+        name = (EXCEPTION.findall(error) or ["no traceback"])[-1]
+        failed = [span.ordinal for span in self.steps.spans if span.error]
+        clue = _clue("crash", "likely" if empty else "certain", self.last, suspects, name)
+        return clue._replace(span=failed[-1]) if failed else clue
+
+    def timeout(self) -> Clue | None:
+        if self.trial.ended_by != "timeout":
             return None
         frames = self.source.frames(self.trial.error or "")
-        errors = [span.ordinal for span in self.steps.spans if span.error]
-        span = errors[-1] if errors else self.calls[-1].span if self.calls else None
-        callers: list[Suspect] = [(frame, "It was called from here.") for frame in frames[1:2]]
-        if self.trial.ended_by == "timeout":
-            loops = [loop for frame in frames if (loop := self.source.loop(frame))]
-            suspects: list[Suspect] = [(first(loops), "This loop was running when time ran out.")]
-            suspects += [(first(frames), "It was here when time ran out."), *callers]
-            suspects += [(self._site(call), "This was its last tool call.") for call in self.calls[-1:]]
-            advice = "Bound the loop or the wait, or raise `timeout` if the work really takes this long."
-            return Clue("timeout", "The agent runs out of time", advice, "likely", span, suspects)
-        name = (EXCEPTION.findall(self.trial.error or "") or [""])[-1]
-        inputs = [(self.flow.origin(frames[0]), "The value used there comes from here.")] if frames else []
-        suspects = [(first(frames), "The traceback ends here."), *inputs, *callers]
-        title = f"The agent crashes with {name}" if name else "The agent's process dies"
-        return Clue("crash", title, "Handle the input that brings this about.", "certain", span, suspects)
+        suspects = [(first(map(self.source.loop, frames)), "This loop was running when time ran out.")]
+        suspects += [(first(frames), "It was here when time ran out.")]
+        suspects += [(self.last and self.find.site(self.last), "This was its last tool call.")]
+        return _clue("timeout", "likely", self.last, suspects)
 
     def wrong_argument(self) -> Clue | None:
         for place, call in enumerate(self.calls):
             for name, value in arguments(call).items() if not self._unusual(call) else ():
+                site = self.find.site(call)
+                if site and self.flow.swapped(site, call.name, name):
+                    return _clue("wrong_argument", "likely", call, [(site, "Two arguments have changed places.")], name)
                 if fault := self._fault_in(place, name, values(value)):
-                    site = self._site(call)
-                    origin = site and self.flow.argument(site, call.name, name)
-                    suspects = [(origin, f"The argument is worked out here. {fault}"), (site, "It is passed here.")]
-                    title, advice = f"`{call.name}` is given the wrong `{name}`", f"Correct how `{name}` is chosen."
-                    return self._choice("wrong_argument", title, advice, call, suspects)
+                    return self._argument(call, name, fault)
         return None
 
     def mishandled_error(self) -> Clue | None:
         for call in unrecovered_failures(self.trial):
-            tool, usual = self._failing(call), self.passing.survives(call.name)
-            if tool[0] and not isinstance(self.source.statement(tool[0]), ast.Raise | Definition) and not usual:
-                suspects = [tool, (self._catcher(call), "The error is caught here.")]
-                title, advice = f"`{call.name}` breaks on some inputs", "Make the tool handle them."
-                return Clue("tool_error", title, advice, "certain", call.span, suspects)
-            if not admits_failure(self.trial.text, failure_of(call) or "") and (
-                call.span in self.steps.cited or not usual
-            ):
-                title = f"`{call.name}` fails and the answer hides it"
-                advice = "Act on the tool's failure, and tell the user that it did not work."
-                if self.steps.uses_model and not self._site(call) and self._model_saw(call):
-                    return Clue("hidden_error", title, advice, "possible", call.span, [self._prompt(call), tool])
-                suspects = [(self._catcher(call), "The failure is dropped here."), self._template(), tool]
-                return Clue("hidden_error", title, advice, "likely", call.span, suspects)
+            tool, usual, failure = self.find.failing(call), self.passing.survives(call.name), failure_of(call) or ""
+            if tool[0] and not isinstance(self.source.statement(tool[0]), ast.Raise | Definition | None) and not usual:
+                return _clue("broken_tool", "certain", call, [tool, (self.find.catcher(call), "It is caught here.")])
+            if not admits_failure(self.trial.text, failure) and (call.span in self.steps.cited or not usual):
+                if self.steps.uses_model and self.steps.model_saw(failure):
+                    return _clue("hidden_error", "possible", call, [self.find.prompt(call), tool])
+                suspects = [(self.find.catcher(call), "The failure is dropped here."), self.find.template(), tool]
+                return _clue("hidden_error", "likely", call, suspects)
         return None
 
     def skipped_call(self) -> Clue | None:
         route = self.steps.route
-        named = [(tool.name, None) for tool in self.source.profile.tools if self._named(tool.name)]
-        usual = [(name, call) for call in self.calls for name in self.passing.always_before(call.name)]
-        peers = [] if route in (peer.route for peer in self._peers()) else self._peers()
-        shared = [(name, None) for peer in peers[:1] for name in peer.route if all(name in p.route for p in peers)]
-        for name, later in [*usual, *named, *shared]:
-            too_late = later and name in route and route.index(name) > route.index(later.name)
-            if name not in route or too_late:
+        for name, later in self._wanted_calls():
+            if later and name in route and route.index(name) > route.index(later.name):
+                return self._choice("late_call", later, [(self.find.site(later), "This comes first.")], name)
+            if name not in route:
                 stacks = [steps.callers(steps.calls[at]) for steps, at in self.passing.calls_to(name)[:1]]
-                stack = next(filter(None, stacks), self.source.call_sites.get(name, [])[:1])
-                instead = later or (self.calls[-1] if self.calls else None)
-                suspects: list[Suspect] = [
+                stack, instead = (
+                    next(filter(None, stacks), self.source.call_sites.get(name, [])[:1]),
+                    later or self.last,
+                )
+                suspects = [
                     (self.flow.decision(tuple(stack)), f"This leads the trial past the call to `{name}`."),
-                    (instead and self._site(instead), f"This runs without `{name}` before it."),
-                    (first(stack), f"`{name}` is called here in other trials."),
+                    (instead and self.find.site(instead), f"This runs without `{name}`."),
+                    (first(stack), f"`{name}` is called here on another path."),
+                    self.find.template(),
                 ]
-                title = f"`{name}` is called too late" if too_late else f"`{name}` is skipped"
-                advice = f"Call `{name}` on this path too, before acting."
-                return self._choice("skipped_call", title, advice, instead, suspects[bool(too_late) :])
+                return self._choice("skipped_call", instead, suspects, name)
         return None
 
     def repeated_call(self) -> Clue | None:
-        seen = Counter[str]()
+        worked = Counter[str]()
         for call in self.calls:
-            seen[key := repr((call.name, call.arguments))] += not failure_of(call)
-            if seen[key] > 1 and all(s.route.count(call.name) < 2 for s, _ in self.passing.calls_to(call.name)):
-                title, advice = f"`{call.name}` is called again for the same thing", "Stop once the call has worked."
-                return self._choice("repeated_call", title, advice, call, [(self._site(call), "The repeat is here.")])
+            worked[key := repr((call.name, call.arguments))] += not failure_of(call)
+            if worked[key] > 1 and all(s.route.count(call.name) < 2 for s, _ in self.passing.calls_to(call.name)):
+                return self._choice("repeated_call", call, [(self.find.site(call), "The repeat is here.")])
         return None
 
     def unwanted_call(self) -> Clue | None:
-        left = values(self.trial.outcome) - self.steps.expected
+        steps = self.steps
         for call in self.calls[::-1]:
-            accused = call.span in self.steps.cited and self._named(call.name) and not self.steps.expected
             given = figures(values(call.arguments))
-            left_a_mark = self.trial.case.expected and given & left and not given & self.steps.expected
-            if self._unusual(call) or left_a_mark or (accused and self.trial.case.polarity == "should_not"):
-                stack = tuple(self.steps.callers(call) or filter(None, [self._site(call)]))
-                suspects = [(self.flow.decision(stack), "This lets the call go ahead.")]
-                suspects += [(self._site(call), "The call is here.")]
-                title, advice = f"`{call.name}` is called when it should not be", "Tighten the rule that allows it."
-                return self._choice("unwanted_call", title, advice, call, suspects)
+            left_a_mark = steps.wrong_state and given & steps.left and not given & steps.expected
+            accused = call.span in steps.cited and self.trial.case.polarity == "should_not" and steps.names(call.name)
+            if self._unusual(call) or left_a_mark or accused:
+                suspects = [(self.flow.decision(self.find.stack(call)), "This lets the call go ahead.")]
+                return self._choice("unwanted_call", call, [*suspects, (self.find.site(call), "The call is here.")])
         return None
 
     def wrong_branch(self) -> Clue | None:
         """The source holds the wording of the reference answer, and the trial never got there."""
         reference = self.trial.case.reference
-        wanted = self.source.templates(reference) if isinstance(reference, str) and self.steps.lines else []
-        if not wanted or self.flow.ran(wanted[0]) or not (decision := self.flow.decision((wanted[0],))):
+        wanted = first(self.source.templates(reference)) if isinstance(reference, str) else None
+        if not wanted or self.flow.ran(wanted) or not (decision := self.flow.decision((wanted,))):
             return None
-        suspects = [(decision, "This leads the trial away from the expected answer."), self._template()]
-        suspects += [(wanted[0], "The expected answer is here.")]
-        span = self.calls[-1].span if self.calls else 0
-        return Clue("wrong_branch", "The agent takes the wrong branch", "Correct the test.", "likely", span, suspects)
+        suspects = [(decision, "This leads the trial away from the expected answer."), self.find.template()]
+        return _clue("wrong_branch", "likely", self.last, [*suspects, (wanted, "The expected answer is here.")])
 
     def failed_tool(self) -> Clue | None:
         for call in unrecovered_failures(self.trial):
             if not self.passing.survives(call.name):
-                suspects = [self._failing(call), (self._site(call), "It is called here.")]
-                title, advice = f"`{call.name}` fails", "Mend the tool, or retry or work around its failure."
-                return Clue("tool_error", title, advice, "possible", call.span, suspects)
+                suspects = [self.find.failing(call), (self.find.site(call), "It is called here.")]
+                return _clue("tool_error", "possible", call, suspects)
         return None
 
+    def wrong_state(self) -> Clue | None:
+        """The end state is wrong. The tool that wrote it is to blame only if it was asked for the right thing."""
+        steps = self.steps
+        if not steps.wrong_state:
+            return None
+        wanted = values(self.trial.case.expected)
+        lost = wanted - steps.left
+        for call in self.calls[::-1]:
+            for name, value in arguments(call).items():
+                if wrong := (values(value) & steps.left) - wanted:
+                    # A tool that offered the right value as well is not the one at fault.
+                    offers = [c for c in self.calls if wrong & values(c.result) and not lost & values(c.result)]
+                    return self._result(offers[:1]) or self._argument(call, name, "It ends up in the wrong end state.")
+        writers = [call for call in self.calls if values(call.arguments) & (steps.left | wanted)][-1:]
+        if writers and (lost & steps.asked) - values([call.arguments for call in self.calls]):
+            suspects = [(self.find.site(writers[0]), "Something in the task never gets to this call.")]
+            return self._choice("partial_work", writers[0], suspects)
+        return self._result(writers)
+
     def wrong_result(self) -> Clue | None:
-        """A tool was asked the right thing, and what is wrong in the answer or the end state came out of it."""
+        """What is wrong in the answer came out of a tool."""
         steps = self.steps
         wanted = steps.expected | figures(values(steps.reasons))
         lost, surplus = _telling(wanted - steps.given - steps.asked), _telling(steps.given - wanted - steps.asked)
         results = [_rounded(values(call.result)) for call in self.calls]
-        if steps.wrong_state:
-            makers = [call for call in self.calls if values(call.arguments) & values(self.trial.outcome)][-1:]
-        elif not self.calls or results[-1] & lost or (steps.uses_model and not lost):
+        if not self.calls or results[-1] & lost or (steps.uses_model and not lost):
             return None
-        elif figures(surplus).difference(*results):  # the agent did a sum of its own, perhaps on a wrong result
-            makers = [call for call in self.calls if self._only_failing(call)]
-        else:
-            makers = [call for call, result in zip(self.calls, results, strict=True) if result & surplus]
-        if not makers:
-            return None
-        call = max(makers[::-1], key=lambda call: (bool(self._only_failing(call)), call.span in steps.cited))
-        tools = [tool for other in [call, *self.calls[::-1]] if (tool := self.source.tool(other.name))]
-        suspects: list[Suspect] = [(self._only_failing(call), "Only failing trials come this way through the tool.")]
-        suspects += [(self.flow.result(tool), "A tool's result is worked out here.") for tool in tools]
-        title, advice = f"`{call.name}` gives a wrong result", "Check the tool's logic and data on these inputs."
-        sure = figures(lost) and len(self.calls) == 1
-        return Clue("wrong_result", title, advice, "likely" if sure else "possible", call.span, suspects)
+        if figures(surplus).difference(*results):  # the agent did a sum of its own, perhaps on a wrong result
+            return self._result([call for call in self.calls if self.find.unusual_in_tool(call)])
+        makers = [call for call, result in zip(self.calls, results, strict=True) if result & surplus][::-1]
+        fed = values([call.arguments for call in makers]) - steps.asked
+        feeders = [call for call, result in zip(self.calls, results, strict=True) if result & fed]
+        return self._result([*makers, *feeders], "likely" if figures(lost) and len(self.calls) == 1 else "possible")
 
     def wrong_answer(self) -> Clue:
-        title = f"The answer fails {', '.join(f'`{name}`' for name in self.steps.failed) or 'the pass rule'}"
-        span = self.steps.cited[0] if self.steps.cited else 0 if self.steps.spans else None
-        advice = "Read the reasons given, and correct how the answer is made."
-        said, template = "".join(self.steps.said("assistant")[-1:]).strip(), self._template()
-        if self.steps.uses_model and (not said or said == self.trial.text.strip()):
-            return Clue("wrong_answer", title, advice, "possible", span, [self._prompt(None), template])
-        returned = self.source.entry and self.flow.result(self.source.entry)
-        origin = self.flow.own_origin(template[0]) if template[0] else returned
-        unusual = self._first_unusual(origin) if origin and self.steps.route in self.passing.routes else None
-        if origin and unusual and self.source.function(origin) != self.source.function(unusual):
-            origin = unusual
-        suspects = [(origin, "The answer is worked out here."), template, (returned, "The answer is returned here.")]
-        return Clue("wrong_answer", title, advice, "possible", span, suspects)
+        steps, template = self.steps, self.find.template()
+        if steps.uses_model and "".join(steps.said("assistant")[-1:]).strip() in ("", self.trial.text.strip()):
+            suspects = [self.find.prompt(None), template]
+        else:
+            returned = self.source.entry and self.flow.result(self.source.entry)
+            origin = self.flow.own_origin(template[0]) if template[0] else returned
+            scope = self.source.entry if steps.wrong_state else origin
+            unusual = self.find.unusual_in(scope) if steps.route in self.passing.routes else None
+            if unusual and origin and self.source.function(unusual) == self.source.function(origin):
+                unusual = None
+            suspects = [(unusual, "Only failing trials come this way."), (origin, "The answer is worked out here.")]
+            suspects += [template, (returned, "The answer is returned here.")]
+        metrics = ", ".join(f"`{name}`" for name in steps.failed) or "the rule for passing"
+        span = steps.cited[0] if steps.cited else 0 if steps.spans else None
+        return _clue("wrong_answer", "possible", None, suspects, metrics)._replace(span=span)
 
     def _fault_in(self, place: int, name: str, given: Values) -> str | None:
         """What is wrong with one argument of the call at this place, if anything shows."""
         steps, call = self.steps, self.calls[place]
         if not given or len(given) > 4 or given <= steps.expected:
             return None
-        twins = [twin.calls[place] for twin in self.passing.twins(self.trial.case.test_id) if _same(twin, steps, place)]
-        others = {values(arguments(twin).get(name)) for twin in twins}
-        if len(others) == 1 and given not in others and others.pop() <= steps.known_at(place):
+        known, alike = (
+            steps.known_at(place),
+            [t for t in self.twins if t.route[: place + 1] == steps.route[: place + 1]],
+        )
+        others = {values(arguments(twin.calls[place]).get(name)) for twin in alike}
+        if len(others) == 1 and given not in others and others.pop() <= known:
             return "Passing trials of the same case give another value."
-        unused = figures(steps.expected & steps.asked) - values([call.arguments for call in self.calls])
-        if {_shape(value) for value in unused if isinstance(value, str)} & set(map(_shape, given)):
+        unused = figures(steps.asked) - values([call.arguments for call in self.calls])
+        if {_shape(value) for value in unused & steps.expected if isinstance(value, str)} & set(map(_shape, given)):
             return "The case expects another value, which the task names."
-        if not given <= steps.known_at(place) and self.passing.copies(call.name, name):
-            return "Its value is in neither the task nor an earlier result, as it is in passing trials."
-        if call.span in steps.cited and self._named(name) and self._named(call.name):
-            return "A metric names it."
-        untouched = figures(steps.asked) - values([call.arguments for call in self.calls])
-        if figures(given - steps.known_at(place)) and untouched and self.passing.copies(call.name, name) is None:
+        # An argument that is computed shows as wrong only against an expected value that went missing.
+        copies = self.passing.copies(call.name, name, bool(figures(steps.expected) - steps.given))
+        if copies and not given <= known:
+            return "Unlike in passing trials, its value is not in the task, an earlier result or what is expected."
+        if copies is None and figures(given - known) and unused:
             return "Its value is not in the task, and one that is goes unused."
+        if call.span in steps.cited and steps.names(name) and steps.names(call.name) and not failure_of(call):
+            return "A metric names it."
         return None
 
-    def _choice(self, kind: str, title: str, advice: str, call: ToolCall | None, suspects: list[Suspect]) -> Clue:
-        """A bad choice of call is the prompt's fault if a model made it, and otherwise the code's."""
-        if self.steps.uses_model and not (call and self._site(call)):
-            advice += " The model made this choice, so say so in the prompt or the tool's description."
-            described: Suspect = (call and self.source.tool(call.name), "The model reads this tool's description.")
-            return Clue(kind, title, advice, "possible", call and call.span, [self._prompt(call), described])
-        return Clue(kind, title, advice, "likely", call and call.span, suspects)
-
-    def _site(self, call: ToolCall) -> Line | None:
-        """The line that calls a tool by name. A tool that a model chose has none."""
-        stack = self.steps.callers(call)
-        sites = stack or filter(self.flow.ran, self.source.call_sites.get(call.name, []))
-        named = first(line for line in sites if self.source.call(line, call.name))
-        return named or (None if self.steps.uses_model else first(stack))
-
-    def _catcher(self, call: ToolCall) -> Line | None:
-        stack = self.steps.callers(call) or list(filter(None, [self._site(call)]))
-        handlers = [handler for frame in stack if (handler := self.source.handler(frame))]
-        return first([*filter(self.flow.ran, handlers), self._site(call), *stack])
-
-    def _model_saw(self, call: ToolCall) -> bool:
-        told, error = self.steps.said("tool"), values(failure_of(call))
-        return not told or any(len(error & values(text)) > len(error) / 2 for text in told)
-
-    def _failing(self, call: ToolCall) -> Suspect:
-        raised = self.source.frames(str(self.steps.attribute(call, "exception.stacktrace") or ""))
-        return first([*raised, self.source.tool(call.name)]), "The tool fails here."
-
-    def _only_failing(self, call: ToolCall) -> Line | None:
-        tool = self.source.tool(call.name)
-        return self._first_unusual(tool) if tool and self.passing.calls_to(call.name) else None
-
-    def _first_unusual(self, function: Line) -> Line | None:
-        """In a function and its helpers, what comes of the first line that no passing trial runs."""
-        unusual = self.flow.reach(function) - self.passing.lines if self.passing.lines else ()
-        line = first(line for line in self.steps.lines if line in unusual)
-        return self.flow.origin(line) if line and self.flow.helpers(line) else line
-
-    def _template(self) -> Suspect:
-        written = [line for line in self.source.templates(self.trial.text) if self.flow.ran(line)]
-        return first(written), "The answer's wording is here."
-
-    def _prompt(self, call: ToolCall | None) -> Suspect:
-        """Of the prompts that the model was given, the line that has most in common with the failure."""
-        system = " ".join(self.steps.said("system", call.agent if call else None))
-        prompts = self.source.profile.prompts
-        used = [prompt for prompt in prompts if prompt.text.strip()[:40] in system] or prompts
-        lines = [Line(p.file, number) for p in used for number in range(p.line, (p.end_line or p.line) + 1)]
-        failure = self.steps.task.wording | values(self.steps.reasons)
-        telling = {word for word in failure - self.passing.words if isinstance(word, str) and len(word) > 3}
-        best = max(lines, key=lambda line: len(telling & values(self.source.text(line))), default=None)
-        return best, "The model was following this prompt."
-
-    def _peers(self) -> list[Steps]:
-        return self.passing.twins(self.trial.case.test_id) or self.passing.like(self.steps.task)
+    def _wanted_calls(self) -> list[tuple[str, ToolCall | None]]:
+        """The tools that this trial should have called, each with the call that it should come before."""
+        steps, peers, tools = self.steps, self.peers, self.passing.tools
+        known = [*tools, *(tool.name for tool in self.source.profile.tools)]
+        named = [(name, None) for name in known if "call" in steps.reasons and steps.names(name)]
+        if steps.route in (peer.route for peer in peers):
+            return [*named]
+        usual = [(name, call) for call in self.calls for name in self.passing.always_before(call.name)]
+        return [*usual, *named, *((name, None) for name in tools if peers and all(name in p.route for p in peers))]
 
     def _unusual(self, call: ToolCall) -> bool:
         """Whether similar tasks pass without this tool."""
-        return bool(self._peers()) and all(call.name not in peer.route for peer in self._peers())
+        return bool(self.peers) and all(call.name not in peer.route for peer in self.peers)
 
-    def _named(self, name: str) -> bool:
-        return name in self.steps.reasons and bool(re.search(rf"\b{re.escape(name)}\b", self.steps.reasons))
+    def _argument(self, call: ToolCall, name: str, fault: str) -> Clue:
+        site = self.find.site(call)
+        origin = site and self.flow.argument(site, call.name, name)
+        suspects = [(origin, f"The argument is worked out here. {fault}"), (site, "It is passed here.")]
+        return self._choice("wrong_argument", call, suspects, name)
+
+    def _result(self, candidates: list[ToolCall], confidence: Confidence = "possible") -> Clue | None:
+        def suspicion(call: ToolCall) -> tuple[bool, ...]:
+            result = self.find.result(call)
+            computes = bool(result and self.flow.computes(result))
+            return bool(self.find.unusual_in_tool(call)), call.span in self.steps.cited, computes
+
+        if not (call := max(candidates, key=suspicion, default=None)):
+            return None
+        suspects = [(self.find.unusual_in_tool(call), "Only failing trials come this way through the tool.")]
+        suspects += [(self.find.result(c), f"`{c.name}` works out its result here.") for c in [call, *self.calls[::-1]]]
+        return _clue("wrong_result", confidence, call, suspects)
+
+    def _choice(self, kind: str, call: ToolCall | None, suspects: list[Suspect], name: str = "") -> Clue:
+        """A bad choice of call is the prompt's fault if a model made it, and otherwise the code's."""
+        if not self.steps.uses_model or (call and self.find.site(call)):
+            return _clue(kind, "likely", call, suspects, name)
+        described = call and self.source.tool(call.name), "The model reads this tool's description."
+        clue = _clue(kind, "possible", call, [self.find.prompt(call), described], name)
+        return clue._replace(
+            advice=f"{clue.advice} A model made this choice, so put the rule in its prompt or in code."
+        )
 
 
-def _same(one: Steps, other: Steps, place: int) -> bool:
-    """Whether two trials called the same tools up to and including this place."""
-    return one.route[: place + 1] == other.route[: place + 1]
+def _clue(kind: str, confidence: Confidence, call: ToolCall | None, suspects: list[Suspect], name: str = "") -> Clue:
+    title, advice = (text.format(tool=call and call.name, name=name) for text in WORDING[kind])
+    return Clue(kind, title, advice, confidence, call.span if call else None, suspects)
 
 
 def _shape(value: str | float) -> str:
