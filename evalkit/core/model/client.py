@@ -144,10 +144,7 @@ class Model:
                     answer = _read(reply.text, request.schema, check)
                 except ValueError as fault:
                     if corrected:
-                        said = shortened(reply.text, 2_000)
-                        raise ModelError(
-                            f"{self.name} gave an unusable answer twice: {fault}. It said: {said}"
-                        ) from None
+                        raise self._unusable(reply, fault) from None
                     wanted = describe_schema(request.schema) if request.schema else "Answer again."
                     corrected, response = True, [self._text(f"That answer cannot be used: {fault}.\n{wanted}")]
                 else:
@@ -157,6 +154,10 @@ class Model:
             turns.append({"role": "user", "content": response})
             request, key = replace(request, messages=[*request.messages, *turns]), digest([key, turns])
         raise ModelError(f"{self.name} was still calling tools after {TOOL_ROUNDS} rounds.")
+
+    def _unusable(self, reply: Reply, fault: ValueError) -> ModelError:
+        said = shortened(reply.text, 2_000)
+        return ModelError(f"{self.name} gave an unusable answer twice: {fault}. It said: {said}")
 
     def _complete(self, request: Request) -> Reply:
         """One whole reply. A fragment or a refusal is paid for, and counted, but never used."""
@@ -171,6 +172,7 @@ class Model:
         raise ModelError(f"{self.name} stopped with {reply.stop_reason}. It said: {shortened(reply.text, 500)!r}")
 
     def _send(self, request: Request, room: int) -> Reply:
+        """Send within every cap, which may mean leaving the reply less room than was asked for."""
         with ExitStack() as reserved:
             allowed, tightest, most = room, None, 0.0
             for meter in self._meters:
@@ -196,11 +198,8 @@ class Model:
         """Dollars for sending the request and for each token of the reply, erring high."""
         blocks = [block for message in request.messages for block in message["content"]]
         written = [block for block in blocks if block["type"] != "image"]
-        size = len(
-            msgspec.json.encode(
-                [request.system, written, request.tools, request.schema and plain_schema(request.schema)]
-            )
-        )
+        schema = request.schema and plain_schema(request.schema)
+        size = len(msgspec.json.encode([request.system, written, request.tools, schema]))
         tokens = size // 2 + IMAGE_TOKENS * (len(blocks) - len(written))
         sending = Usage(input_tokens=tokens, cache_write_tokens=tokens)
         fixed, whole = self.cost_of(sending), self.cost_of(msgspec.structs.replace(sending, output_tokens=1))
