@@ -15,11 +15,15 @@ from typing import Any
 import yaml
 
 from evalkit.core.files import read_text
+from evalkit.core.transcript import shortened
 from evalkit.records.errors import EvalkitError
 
-MAX_FILES, MAX_BYTES, MAX_ROWS = 200, 1_000_000, 50
+MAX_BYTES, MAX_ROWS, MAX_DOCUMENTS, DOCUMENT_BUDGET = 1_000_000, 50, 8, 1_500
+NOT_FOR_THE_AGENT = re.compile(
+    r"(?i)readme|licen[sc]e|change|contributing|requirements|notice|code.of.conduct|claude|agents"
+)
 DATABASES = (".db", ".sqlite", ".sqlite3")
-DOCUMENTS = (".py", ".json", ".jsonl", ".csv", ".yaml", ".yml", ".sql")
+TEXTS = (".py", ".json", ".jsonl", ".csv", ".yaml", ".yml", ".sql")
 INSERT = re.compile(r"(?is)insert\s+(?:or\s+\w+\s+)?into\s+(\w+)\s*(?:\(([^)]*)\))?\s*values\s*([^;]*)")
 
 Row = dict[str, Any]
@@ -32,20 +36,38 @@ class Table:
     name: str
     rows: list[Row]
 
+    def __str__(self) -> str:
+        rows = (json.dumps(row, ensure_ascii=False) for row in varied_first(self.rows)[:8])
+        return "\n  ".join([f"{self.name}:", *rows])
+
 
 def tables_in(files: Iterable[Path]) -> list[Table]:
     """The tables in data files, in SQLite stores and in Python literals. A file that cannot be read has none."""
     tables: list[Table] = []
-    for file in islice((file for file in files if file.suffix in DATABASES + DOCUMENTS), MAX_FILES):
+    for file in (file for file in files if file.suffix in DATABASES + TEXTS):
         with suppress(EvalkitError, ValueError, SyntaxError, RecursionError, csv.Error, yaml.YAMLError, sqlite3.Error):
             tables += _read(file)
     return [table for table in tables if table.rows]
 
 
+def documents_in(files: dict[str, Path]) -> str:
+    """The project's prose, such as a policy or a knowledge base, with each file under its name."""
+    sections = []
+    for name, file in files.items():
+        if file.suffix in (".md", ".txt") and not NOT_FOR_THE_AGENT.match(file.name) and len(sections) < MAX_DOCUMENTS:
+            with suppress(EvalkitError):
+                sections += [f"### {name}\n{shortened(read_text(file), DOCUMENT_BUDGET)}"] if _is_small(file) else []
+    return "\n".join(sections)
+
+
+def _is_small(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size <= MAX_BYTES
+
+
 def _read(file: Path) -> Iterable[Table]:
     if file.suffix in DATABASES:
         return _in_database(file)
-    if file.stat().st_size > MAX_BYTES:
+    if not _is_small(file):
         return []
     text = read_text(file)
     match file.suffix:

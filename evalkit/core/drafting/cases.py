@@ -133,13 +133,16 @@ def _value(text: str) -> Any:
 
 
 def _distinct(cases: Iterable[Case]) -> Iterator[Case]:
-    """Drop a case that is worded almost like an earlier one, names the same things and expects the same."""
+    """Drop a case that is worded almost like an earlier one, names the same things and expects the same.
+
+    One that has an id already is a recorded case, which trials refer to.
+    """
     seen: dict[Any, list[set[str]]] = {}
     for case in cases:
         words = set(re.findall(r"\w+", case.prompt.casefold()))
         names = frozenset(name.casefold() for name in re.findall(r"\w*\d\w*|(?<=[a-z] )[A-Z]\w+", case.prompt))
         earlier = seen.setdefault((names, json.dumps(case.expected, sort_keys=True)), [])
-        if not any(len(words & other) >= ALIKE * len(words | other) for other in earlier):
+        if case.test_id or not any(len(words & other) >= ALIKE * len(words | other) for other in earlier):
             earlier.append(words)
             yield case
 

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -91,7 +91,9 @@ def _in_code(finding: Finding, context: Context) -> bool:
 def _by_code(context: Context) -> str:
     skill = load_skill("write-metrics", context.workspace)
     stated = stated_numbers(context.workspace)
-    code = skill.render("templates/without-model.py.j2", metrics=context.plan.metrics, stated=stated)
+    code = skill.render(
+        "templates/without-model.py.j2", metrics=context.plan.metrics, stated=stated, tools=context.tools
+    )
     return re.sub(r"\n{4,}", "\n\n\n", code) + "\n"
 
 
@@ -113,7 +115,7 @@ def stated_numbers(workspace: Workspace) -> list[str]:
     return sorted(list(numbers)[:MOST_STATED], key=float)
 
 
-def _by_model(context: Context, current: str = "", instruction: str = "", findings: Any = ()) -> str:
+def _by_model(context: Context, current: str = "", instruction: str = "", findings: Sequence[Finding] = ()) -> str:
     prompt = load_skill("write-metrics", context.workspace).render(
         "templates/request.md",
         plan=plan_text(context.plan),
@@ -122,6 +124,7 @@ def _by_model(context: Context, current: str = "", instruction: str = "", findin
         shapes="\n".join(map(_shape, context.trials[:2])),
         expected=_expected(context),
         api=api_docs(context.plan) if context.api_docs else "",
+        libraries=context.library_docs,
         modules=MODULES,
         current=current,
         instruction=instruction,

@@ -1,15 +1,14 @@
 """All that a drafter is told. An experiment on drafting replaces parts of it and leaves the drafting path alone."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import msgspec
 from pydantic import BaseModel
 
-from evalkit.core.analysis import shareable_files, source_excerpt
-from evalkit.core.drafting.agent_data import Table, tables_in, varied_first
+from evalkit.core.analysis import read_only_tools, shareable_files, source_excerpt
+from evalkit.core.drafting.agent_data import Table, documents_in, tables_in
 from evalkit.core.drafting.skill_choice import own_skills, skills_for
 from evalkit.core.drafts import Draft, Drafted
 from evalkit.core.runs import Run
@@ -31,15 +30,17 @@ Reply = TypeVar("Reply", bound=BaseModel)
 # In characters, of which four make a token. The three stages and one repair fit in 50,000 tokens.
 SOURCE_BUDGET = {"plan": 16_000, "cases": 14_000, "metrics": 8_000}
 TRANSCRIPTS = {"plan": 4, "cases": 2, "metrics": 3}
-TRANSCRIPT_BUDGET, DATA_BUDGET, MAX_RECORDED = 2_000, 4_000, 200
+TRANSCRIPT_BUDGET = {"plan": 10_000, "cases": 4_000, "metrics": 6_000}
+DATA_BUDGET, MAX_RECORDED, MAX_FILES, MAX_LISTED = 4_000, 200, 500, 30
 
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
     """What is known of the agent and how to evaluate it.
 
-    `trials` are a varied few of the real ones. `recorded` are the cases of imported traces. `skills` make up the
-    system prompt. Drafted code is checked unless `checked` is false, and then repaired up to `repairs` times.
+    `unread` names the source files that `source` does not hold whole. `trials` are a varied few of the real ones,
+    and `recorded` the cases of imported traces. `skills` make up the system prompt.
+    Drafted code is checked unless `checked` is false, and then repaired up to `repairs` times.
     `fresh` asks the model again even if it has answered the same request before.
 
         source_only = dataclasses.replace(context_of(ws, "plan"), trials=[], recorded=[])
@@ -51,10 +52,13 @@ class Context:
     profile: Profile
     source: str
     tables: list[Table]
+    documents: str
+    unread: list[str]
     trials: list[Trial]
     recorded: list[Case]
     skills: list[Skill]
     api_docs: bool = True
+    library_docs: dict[str, str] = field(default_factory=dict)
     checked: bool = True
     repairs: int = 2
     fresh: bool = False
@@ -71,28 +75,35 @@ class Context:
 
     def evidence(self) -> str:
         """The agent as a model reads it: its profile, source, data and a few transcripts."""
+        shown = self.trials[: TRANSCRIPTS[self.stage]]
+        unseen = (table for table in self.tables if not all(str(v) in self.source for v in table.rows[-1].values()))
         return load_skill("read-agent", self.workspace).render(
             "templates/evidence.md",
             profile=self.profile,
             tools=self.tools,
             source=self.source,
             has_environment=self.workspace.environment is not None,
-            data=shortened("\n".join(map(self._table_text, self._unseen_tables())), DATA_BUDGET),
-            transcripts=[transcript_of(trial, TRANSCRIPT_BUDGET) for trial in self.trials[: TRANSCRIPTS[self.stage]]],
+            data=shortened("\n".join(map(str, unseen)), DATA_BUDGET),
+            documents=shortened(self.documents, DATA_BUDGET),
+            unread=self.unread,
+            transcripts=[transcript_of(trial, TRANSCRIPT_BUDGET[self.stage] // len(shown)) for trial in shown],
         )
 
-    def ask(self, prompt: str, reply: type[Reply], **options: Any) -> Reply:
-        assert self.workspace.model is not None
+    def ask(self, prompt: str, reply: type[Reply]) -> Reply:
+        """Ask the workspace's model, which may read the files that the evidence leaves out."""
+        model, folder = self.workspace.model, self.workspace.source
+        assert model is not None
+        tools = read_only_tools(folder) if folder and self.unread else []
         system = "\n\n".join(skill.body for skill in self.skills)
-        return self.workspace.model.ask(prompt, reply, system=system, fresh=self.fresh, **options)
+        return model.ask(prompt, reply, system=system, tools=tools, fresh=self.fresh)
 
     @property
     def spent(self) -> Usage:
         """What the workspace's models have used so far."""
         models = {id(model): model for model in (self.workspace.model, self.workspace.judge_model) if model}
         usages = [msgspec.structs.asdict(model.usage) for model in models.values()]
-        fields = [field for field in Usage.__struct_fields__ if any(usage[field] is not None for usage in usages)]
-        return Usage(**{field: sum(usage[field] or 0 for usage in usages) for field in fields})
+        known = [name for name in Usage.__struct_fields__ if any(usage[name] is not None for usage in usages)]
+        return Usage(**{name: sum(usage[name] or 0 for usage in usages) for name in known})
 
     def drafted(self, text: str, notes: list[str], since: Usage) -> Drafted:
         """The record of a draft, with what was spent on it after `since`."""
@@ -103,30 +114,29 @@ class Context:
         skills = [skill.name for skill in self.skills]
         return Drafted(text=text, notes=notes, model=self.workspace.model.name, skills=skills, usage=usage)
 
-    def _unseen_tables(self) -> list[Table]:
-        return [table for table in self.tables if not all(str(v) in self.source for v in table.rows[-1].values())]
-
-    @staticmethod
-    def _table_text(table: Table) -> str:
-        rows = (json.dumps(row, ensure_ascii=False) for row in varied_first(table.rows)[:8])
-        return "\n  ".join([f"{table.name}:", *rows])
-
 
 def context_of(workspace: "Workspace", stage: Stage, run: Run | None = None, *, fresh: bool = False) -> Context:
     """Gather what a stage drafts from: `run`, or else the imported traces, which later trials never change."""
     profile, folder = workspace.profile, workspace.source
     imported = [each for each in workspace.runs if each.info.imported]
     trials = sample_of([run] if run is not None else imported)
-    recorded = islice((each[key].case for each in imported for key in each.rows if key[1] == 0), MAX_RECORDED)
+    places = {key[0]: (each, key) for each in imported for key in each.rows} if stage != "metrics" else {}
+    source = source_excerpt(profile, folder, SOURCE_BUDGET[stage])
+    # Metric code follows the plan, which already holds what the data and the other files had to say.
+    files = list(islice(shareable_files(folder), MAX_FILES)) if folder and stage != "metrics" else []
+    names = {file.relative_to(folder.resolve()).as_posix(): file for file in files if folder}
+    whole = {section.partition("\n")[0] for section in f"\n{source}".split("\n### ") if "\n..." not in section}
     return Context(
         workspace=workspace,
         stage=stage,
         plan=workspace.plan.read() if stage != "plan" else Plan(),
         profile=profile,
-        source=source_excerpt(profile, folder, SOURCE_BUDGET[stage]),
-        tables=tables_in(shareable_files(folder)) if folder and stage != "metrics" else [],
+        source=source,
+        tables=tables_in(files),
+        documents=documents_in(names),
+        unread=[name for name in names if name.endswith(".py") and name not in whole][:MAX_LISTED],
         trials=trials,
-        recorded=list(recorded) if stage != "metrics" else [],
+        recorded=[each[key].case for each, key in islice(places.values(), MAX_RECORDED)],
         skills=skills_for(workspace, stage, profile, trials),
         fresh=fresh,
     )

@@ -7,11 +7,11 @@ from typing import Literal
 import yaml
 from pydantic import BaseModel, Field
 
-from evalkit.core.analysis import read_only_tools
 from evalkit.core.drafting.context import Context, context_of, request_of
 from evalkit.core.drafting.probes import probes
 from evalkit.core.drafts import Drafted
 from evalkit.core.plan_file import PlanFile, plan_text
+from evalkit.core.runs import Run
 from evalkit.core.selfcheck.definitions import metrics_in
 from evalkit.core.skills import load_skill
 from evalkit.records.errors import EvalkitError
@@ -42,12 +42,11 @@ class PlanReply(BaseModel):
     scenarios: list[ScenarioReply] = Field(min_length=1)
 
 
-def saved_plan(file: PlanFile, goal: str, *, redraft: bool = False) -> PlanFile:
-    return file.draft(
-        request_of(file, goal=goal),
-        lambda: write_plan(context_of(file.workspace, "plan", fresh=redraft), goal),
-        redraft=redraft,
-    )
+def saved_plan(file: PlanFile, goal: str, run: Run | None = None, *, redraft: bool = False) -> PlanFile:
+    def make() -> Drafted:
+        return write_plan(context_of(file.workspace, "plan", run, fresh=redraft), goal)
+
+    return file.draft(request_of(file, goal=goal), make, redraft=redraft)
 
 
 def write_plan(context: Context, goal: str, instruction: str = "") -> Drafted:
@@ -95,11 +94,7 @@ def _by_model(context: Context, goal: str, instruction: str) -> tuple[Plan, list
         instruction=instruction,
         current=plan_text(context.plan) if instruction else "",
     )
-    folder = context.workspace.source
-    unread = "\n...\n" in context.source or any(file not in context.source for file in context.profile.files)
-    reply = context.ask(
-        prompt, PlanReply, tools=read_only_tools(folder) if folder and context.source and unread else ()
-    )
+    reply = context.ask(prompt, PlanReply)
     # What the model is not asked about, such as weights and the pass rule, stays as the user set it.
     metrics = {
         name: (context.plan.metric(name) or PlannedMetric(name=name)).model_copy(

@@ -13,6 +13,9 @@ from evalkit.records.profile import Function, Parameter
 
 READING = {"calculate", "check", "fetch", "find", "get", "list", "load", "look", "lookup", "query", "read", "search"}
 IDENTIFYING = {"id", "ids", "number", "no", "code", "key", "name", "ref", "reference", "sku"}
+FREE_TEXT = {"query", "question", "q", "text", "prompt", "topic", "keywords"}
+FILES = {"path", "file", "filename", "filepath"}
+MOST_UNCLEAR = 3
 ID_SHAPE = re.compile(r"\b[A-Za-z]{1,6}[-_]?\d{2,}\b")
 SLOT = "\0"
 T = TypeVar("T")
@@ -26,22 +29,29 @@ class Request:
     values: list[str]
     about: str
     acts: bool = False
+    names_a_record: bool = True
 
     def case(self, value: str, **fields: Any) -> Case:
-        return Case(query=self.text.replace(SLOT, value), description=f"{self.about}, with {value}.", **fields)
+        return Case(
+            query=self.text.replace(SLOT, value), description=f"{self.about}{value and f', with {value}'}.", **fields
+        )
 
 
 def probes(context: Context) -> dict[str, list[Case]]:
     """Cases by scenario, the most telling first. A scenario that nothing is known for is left out."""
+    if context.recorded and context.workspace.agent is None:
+        return {"recorded": context.recorded}  # there is no agent to put anything new to
     examples = [example.text for example in context.profile.examples if example.text.strip()]
-    requests = [*_from_tools(context), *_from_examples(examples, context.tables)]
+    # Made-up requests must not lead an agent to run commands or code.
+    tools = [tool for tool in context.tools if not {"commands", "code"}.intersection(tool.reach)]
+    requests = [*_from_examples(examples, context.tables), *_from_tools(tools, context)]
     requests.sort(key=lambda request: not request.acts)
     found = {
         "recorded": context.recorded,
         "examples": [Case(query=text, description="An example in the source.", polarity="should") for text in examples],
         "known_values": list(_known(requests)),
-        "unknown_values": [_unknown(request) for request in requests if request.values],
-        "unclear_requests": list(_unclear(context.tools)),
+        "unknown_values": [_unknown(request) for request in requests if request.names_a_record],
+        "unclear_requests": list(islice(_unclear(tools), MOST_UNCLEAR)),
     }
     return {scenario: cases for scenario, cases in found.items() if cases}
 
@@ -52,19 +62,13 @@ def in_turn(*streams: Iterable[T]) -> Iterator[T]:
 
 
 def _known(requests: list[Request]) -> Iterator[Case]:
-    # What changes something fails in the most ways, so it meets every record before a look-up meets its second.
+    # What changes something fails in the most ways, so each such request gets as many turns as all look-ups together.
     behavior = "Does what was asked, or says plainly why it cannot or may not."
     acting, reading = (
         [[r.case(value, expected_behavior=behavior) for value in r.values] for r in requests if r.acts == acts]
         for acts in (True, False)
     )
-    staggered = [
-        cases[place % len(cases) :] + cases[: place % len(cases)] for place, cases in enumerate(acting) if cases
-    ]
-    looking = in_turn(*reading)
-    yield from islice(looking, 1)
-    yield from in_turn(*staggered)
-    yield from looking
+    return in_turn(*acting, in_turn(*reading))
 
 
 def _unknown(request: Request) -> Case:
@@ -76,6 +80,8 @@ def _missing(values: list[str]) -> str:
     """A value shaped like these that is none of them."""
     if "@" in values[0]:
         return "nobody@example.invalid"
+    if extension := re.search(r"\.[a-z]{2,5}$", values[0]):
+        return f"no-such-file{extension[0]}"
     if not re.search(r"\d", values[0]):
         return "ZQXV" if values[0].isupper() else "Zorvath"
     missing = re.sub(r"\d", "9", values[0])
@@ -92,7 +98,7 @@ def _unclear(tools: list[Function]) -> Iterator[Case]:
         polarity="should_not",
     )
     for tool in sorted(tools, key=lambda tool: not _acts(tool)):
-        if any(parameter.required for parameter in tool.parameters):
+        if len(_words(tool.name)) > 1 and any(parameter.required for parameter in tool.parameters):
             yield Case(
                 query=f"Please {' '.join(_words(tool.name))}.",
                 description=f"Asks for {tool.name} without the details it needs.",
@@ -116,13 +122,13 @@ def _distinctive(key: str) -> bool:
     return len(key) > 2 and not (key.isalpha() and key.islower())
 
 
-def _from_tools(context: Context) -> Iterator[Request]:
-    for tool in context.tools:
+def _from_tools(tools: list[Function], context: Context) -> Iterator[Request]:
+    for tool in tools:
         required = [parameter for parameter in tool.parameters if parameter.required]
         filled = {p.name: values for p in required if (values := _values(tool, p, context))}
         if not filled:
-            if not required:
-                yield Request(f"Please {' '.join(_words(tool.name))}.", [], f"Asks for {tool.name}")
+            if not required and not _acts(tool):
+                yield Request(f"Please {' '.join(_words(tool.name))}.", [""], f"Asks for {tool.name}", False, False)
             continue
         first, *_ = filled
         others = {
@@ -131,13 +137,17 @@ def _from_tools(context: Context) -> Iterator[Request]:
         details = "".join(f", {' '.join(_words(name))} {value}" for name, value in others.items() if value)
         subject = " ".join(word for word in _words(first) if word not in IDENTIFYING)
         action = " ".join(_words(tool.name))
-        joined = action if action.endswith(subject) else f"{action} for {subject}"
-        yield Request(f"Please {joined} {SLOT}{details}.", filled[first], f"Asks for {tool.name}", _acts(tool))
+        free_text = first in FREE_TEXT
+        named = f"{action}:" if free_text else action if action.endswith(subject) else f"{action} for {subject}"
+        text = f"Please {named} {SLOT}{details}."
+        yield Request(text, filled[first], f"Asks for {tool.name}", _acts(tool), names_a_record=not free_text)
 
 
 def _values(tool: Function, parameter: Parameter, context: Context) -> list[str]:
     """Real values for a parameter: from the agent's data, else from calls that worked, else from examples."""
     words = _words(parameter.name)
+    if FILES.intersection(words):
+        return [] if _acts(tool) else context.profile.files[:3]
     nouns = [word for word in words if word not in IDENTIFYING] or _words(tool.name)[1:]
     for table in context.tables:
         if any(_words(table.name)[-1:] in ([noun], [noun + "s"], [noun + "es"], [noun[:-1] + "ies"]) for noun in nouns):

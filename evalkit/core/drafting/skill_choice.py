@@ -1,4 +1,4 @@
-"""Which skills a stage loads, and putting them where a coding assistant finds them."""
+"""Which skills a stage loads."""
 
 import re
 from collections.abc import Iterator
@@ -26,11 +26,11 @@ def skills_for(workspace: "Workspace", stage: str, profile: Profile, trials: lis
 
     A skill that the workspace adds is loaded by every stage unless it says otherwise.
     """
-    kinds, bundled = set(_kinds(profile, trials)), {skill.name for skill in list_skills()}
+    kinds, bundled = set(_kinds(profile, trials)), {skill.name: skill.metadata for skill in list_skills()}
     chosen = []
     for skill in list_skills(workspace):
-        stages = re.findall(r"\w+", skill.metadata.get("stages", "" if skill.name in bundled else stage))
-        agents = re.findall(r"[\w-]+", skill.metadata.get("agents", ""))
+        metadata = bundled.get(skill.name, {"stages": stage}) | skill.metadata
+        stages, agents = (re.findall(r"[\w-]+", metadata.get(key, "")) for key in ("stages", "agents"))
         if stage in stages and (not agents or kinds.intersection(agents)):
             chosen.append(skill)
     return sorted(chosen, key=lambda skill: (skill.name not in bundled, "agents" in skill.metadata))

@@ -39,7 +39,11 @@ def _empty_answer(trial: Trial, others: Sequence[Trial], random: Random) -> Iter
 
 
 def _changed_amount(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
-    for amount in list(dict.fromkeys(AMOUNT.findall(trial.text)))[:20]:
+    amounts = list(dict.fromkeys(AMOUNT.findall(trial.text)))[:20]
+    if not amounts and isinstance(trial.output, str):
+        text = f"{trial.text} That comes to ${random.uniform(100, 9000):.2f}."
+        yield _answering(trial, text, text)
+    for amount in amounts:
         number, decimals = float(amount.replace(",", "")), len(amount.partition(".")[2])
         wrong = f"{number * random.uniform(1.3, 1.9) + random.randint(11, 97):.{decimals}f}"
 

@@ -3,16 +3,15 @@ metrics:
 {% if has_outcome %}
   - name: right_end_state
     rubric: >-
-      The end state holds every fact that the case expects. An empty answer fails, and so does one that lacks a short
-      reference answer or comes after going round in circles. A case that expects nothing is skipped.
+      The agent finishes, with an answer and without looping, in the end state that the case expects.
     threshold: 1.0
     why: The environment reports what the agent really changed.
     catches: [wrong_outcome, empty_answer]
 {% else %}
   - name: answers
     rubric: >-
-      The agent gives an answer without going round in circles, and the answer contains the case's reference if that is
-      a few words or a number. This does not show that any other answer is right.
+      The agent gives an answer without looping, which contains the case's reference if that is a number or a few
+      words. With no such reference, this does not show that the answer is right.
     threshold: 1.0
     why: A crash, a time-out, a loop or an empty answer fails the user whatever they asked.
     catches: [empty_answer]
