@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ from .tool_hooks import StubError
 __all__ = ["StubError", "begin", "finish", "install", "settle", "turn", "uninstall"]
 
 LATE_SECONDS = 2.0
+REHEARSALS = 10
 _undo = ExitStack()
 
 
@@ -45,6 +46,12 @@ def install(settings: dict[str, Any]) -> None:
     from . import providers
 
     providers.listen()
+    # Python tunes code over its first few runs. Done here, that is not paid for again in every forked trial.
+    for _ in range(REHEARSALS):
+        begin(lambda request: None)
+        with _recorded_turn("", {}) as rehearsal:
+            rehearsal.output = ""
+        finish(wait=0)
 
 
 def uninstall() -> None:
@@ -57,14 +64,19 @@ def begin(sink: Callable[[bytes], None], root: str | None = None, trace_id: str 
     recording.current = recording.Recording(sink, root, trace_id)
 
 
-@contextmanager
-def turn(said: Any) -> Iterator[Turn]:
+def turn(said: Any) -> AbstractContextManager[Turn]:
     """Record one call of the agent. Spans that have lost their parent, as in a thread, land under it."""
     from . import providers
 
-    trial = recording.current
     tool_hooks.wrap_the_rest(_undo)
-    found = frameworks.switch_on(providers.for_instrumentors)
+    return _recorded_turn(said, frameworks.switch_on(providers.for_instrumentors))
+
+
+@contextmanager
+def _recorded_turn(said: Any, found: dict[str, list[str]]) -> Iterator[Turn]:
+    from . import providers
+
+    trial = recording.current
     attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.input.messages": _message("user", said)}
     span = trial.start_turn(attributes | found)
     this = Turn(f"00-{trial.trace_id}-{span.id}-01")
@@ -80,7 +92,7 @@ def turn(said: Any) -> Iterator[Turn]:
         if lines:
             span.attributes["evalkit.lines"] = "\n".join(lines)
         span.attributes["evalkit.tools.watched"] = tool_hooks.watching()
-        span.attributes["evalkit.warnings"] = [*found["evalkit.warnings"], *providers.warnings()]
+        span.attributes["evalkit.warnings"] = [*found.get("evalkit.warnings", []), *providers.warnings()]
         trial.end(span)
 
 

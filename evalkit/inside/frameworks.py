@@ -34,8 +34,9 @@ VARIABLES = {
 
 
 def _prepare_openai_agents(provider: Any) -> None:
-    # The switch that stops its uploads would stop every span, so tracing stays on and the uploader goes quiet.
-    import_module("agents.tracing.processors").BackendSpanExporter.export = lambda self, items: None
+    # The switch that stops its uploads would stop every span, so tracing stays on and the uploader is told nothing.
+    uploader = import_module("agents.tracing.processors").default_processor()
+    uploader.on_trace_start = uploader.on_span_end = lambda item: None
     import_module("agents").set_tracing_disabled(False)
 
 
@@ -56,7 +57,8 @@ def _prepare_strands(provider: Any) -> None:
 class Framework:
     """`module` is loaded whenever it is in use, and `imports` are other names, or first words, it is imported by.
 
-    `instrumentor` is the last part of its instrumentor's module name, or None if it emits spans by itself.
+    `instrumentor` is the last part of its instrumentor's module name, or None if it emits spans by itself,
+    as it also does in the versions that have the module `built_in`.
     `client` marks a model's own SDK, and `sees_models` a framework whose spans already show the model calls.
     """
 
@@ -67,15 +69,20 @@ class Framework:
     prepare: Callable[[Any], None] | None = None
     client: bool = False
     sees_models: bool = False
+    built_in: str | None = None
 
     @property
     def package(self) -> str | None:
         return self.instrumentor and f"openinference-instrumentation-{self.instrumentor.replace('_', '-')}"
 
     @property
+    def untraced(self) -> str:
+        return f"{self.name} is not traced, because {self.package} is not installed."
+
+    @property
     def instrumentors(self) -> list[str]:
         """The modules that can trace it, best first: OpenInference's, then OpenLLMetry's."""
-        if self.instrumentor is None:
+        if self.instrumentor is None or (self.built_in and importable(self.built_in)):
             return []
         return [f"{family}.instrumentation.{self.instrumentor}" for family in ("openinference", "opentelemetry")]
 
@@ -99,7 +106,7 @@ FRAMEWORKS = (
     Framework("AutoGen", "autogen_agentchat", "autogen_agentchat", sees_models=True),
     Framework("CrewAI", "crewai", "crewai"),
     Framework("Claude Agent SDK", "claude_agent_sdk", "claude_agent_sdk"),
-    Framework("Anthropic SDK", "anthropic", client=True),
+    Framework("Anthropic SDK", "anthropic", "anthropic", client=True, built_in="anthropic._tracing"),
     Framework("OpenAI SDK", "openai", "openai", client=True),
     Framework("LiteLLM", "litellm", "litellm", client=True),
     Framework("Google Gen AI SDK", "google.genai", "google_genai", client=True),
@@ -108,14 +115,16 @@ FRAMEWORKS = (
     Framework("Bedrock", "botocore", "bedrock", client=True),
 )
 
-_libraries: list[str] = []
+_expected: set[str] = set()
 
 
 def expect(libraries: list[str], undo: ExitStack) -> None:
     """Set what frameworks read as they are imported, given the libraries that the agent's source imports."""
-    _libraries[:] = libraries
+    expected = [framework for framework in FRAMEWORKS if framework.among(libraries)]
+    _expected.update(framework.name for framework in expected)
+    undo.callback(_expected.clear)
     switch_on.cache_clear()
-    traced = [each for each in FRAMEWORKS if each.sees_models and each.among(libraries) and _traceable(each)]
+    traced = any(framework.sees_models and _traceable(framework) for framework in expected)
     variables = VARIABLES | {"ANTHROPIC_OPEN_TELEMETRY": "false" if traced and "anthropic" not in libraries else "true"}
     for name in variables:
         if name in os.environ:
@@ -131,16 +140,16 @@ def switch_on(get_provider: Callable[[], Any]) -> dict[str, list[str]]:
 
     This comes after the agent's import, so that an instrumentor which the agent sets up itself is the one in use.
     """
-    if changed := {name: value for name, value in VARIABLES.items() if os.environ.get(name) != value}:
-        os.environ.update(changed)
     traced: list[str] = []
     missing: list[str] = []
     warnings: list[str] = []
     models_seen = False
     for framework in FRAMEWORKS:
-        imported = framework.among(_libraries) and importable(framework.module)
+        imported = framework.name in _expected and importable(framework.module)
         if not (imported or (framework.module in sys.modules and not (framework.client and models_seen))):
             continue
+        # Again, since the agent may have loaded its own .env over them.
+        os.environ.update(VARIABLES)
         try:
             if framework.prepare:
                 framework.prepare(get_provider())
@@ -150,6 +159,8 @@ def switch_on(get_provider: Callable[[], Any]) -> dict[str, list[str]]:
                 models_seen |= framework.sees_models
             elif framework.package and not (framework.client and models_seen):
                 missing.append(framework.package)
+                if imported or not framework.client:
+                    warnings.append(framework.untraced)
         except Exception as error:
             warnings.append(f"{framework.name} could not be traced: {type(error).__name__}: {error}")
     return {"evalkit.traced": traced, "evalkit.missing": missing, "evalkit.warnings": warnings}

@@ -60,16 +60,16 @@ def request_of(span: Span, trace_id: str) -> bytes:
     }
     request = {"resourceSpans": [{"scopeSpans": [{"scope": {"name": span.scope}, "spans": [written]}]}]}
     # Half of a surrogate pair, as in a cut emoji or an odd file name, would make the whole request unreadable.
-    return json.dumps(request, ensure_ascii=False).encode(errors="replace")
+    return _encode(request).encode(errors="replace")
 
 
 def json_text(value: Any) -> str:
     """Any value as JSON. Recording a call must never be what breaks it, so this does not raise."""
     with suppress(Exception):
-        return json.dumps(value, ensure_ascii=False, default=_plain)
+        return _encode(value)
     with suppress(Exception):
-        return json.dumps(repr(value), ensure_ascii=False)
-    return json.dumps(reprlib.repr(value))
+        return _encode(repr(value))
+    return _encode(reprlib.repr(value))
 
 
 def text_of(value: Any) -> str:
@@ -90,6 +90,9 @@ def _plain(value: Any) -> Any:
     text = str(value)
     # An address in memory would make equal trials look different.
     return f"<{type(value).__name__}>" if " at 0x" in text else text
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
 
 
 def _pairs(attributes: Mapping[str, Any]) -> list[dict[str, Any]]:

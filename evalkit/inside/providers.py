@@ -6,6 +6,8 @@ remove the second. The SDK's classes are hooked, which reaches providers that ar
 
 import functools
 import random
+import threading
+import uuid
 from typing import Any
 
 from opentelemetry import trace
@@ -20,7 +22,7 @@ from .otlp import Span
 LIMITS = ("attributes", "events", "span_attributes", "event_attributes", "attribute_length", "span_attribute_length")
 UNLIMITED = sdk.SpanLimits(**{f"max_{limit}": sdk.SpanLimits.UNSET for limit in LIMITS})
 
-_heard: set[Any] = set()
+_asked = threading.Event()
 
 
 @functools.cache
@@ -82,10 +84,10 @@ def warnings() -> list[str]:
 def _audible(provider: trace.TracerProvider) -> bool:
     if isinstance(provider, trace.ProxyTracerProvider | sdk.TracerProvider):
         return True
-    # A wrapper shows what it is made of by passing this request on to an SDK provider.
-    _heard.clear()
-    provider.get_tracer("evalkit")
-    return bool(_heard)
+    # A wrapper shows what it is made of by passing a request, which it cannot have cached, on to an SDK provider.
+    _asked.clear()
+    provider.get_tracer(f"evalkit-{uuid.uuid4()}")
+    return _asked.is_set()
 
 
 @functools.cache
@@ -95,9 +97,10 @@ def _ours() -> sdk.TracerProvider:
 
 
 def _record_everything(provider: sdk.TracerProvider) -> None:
-    _heard.add(provider)
+    _asked.set()
     if not isinstance(provider.sampler, _RecordAll):
-        provider.sampler = _RecordAll(sampling.ALWAYS_OFF if provider._disabled else provider.sampler)
+        disabled = getattr(provider, "_disabled", False)  # older SDKs have no such switch
+        provider.sampler = _RecordAll(sampling.ALWAYS_OFF if disabled else provider.sampler)
         provider._disabled = False
         provider._span_limits = UNLIMITED
         if type(provider.id_generator) is RandomIdGenerator:

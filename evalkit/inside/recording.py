@@ -85,7 +85,9 @@ class Recording:
         """Open a tool function's span. None if another tool is merely using the function as a helper."""
         with self._lock:
             outer = running.get()
-            if self.turn is None or (outer and (outer.host or outer.span).id not in self._parents):
+            # A tool that has opened spans of its own may be running a sub-agent, whose calls do count.
+            helps = outer and outer.span.end_ns is None and (outer.host or outer.span).id not in self._parents
+            if self.turn is None or helps:
                 return None
             hosts = self._hosts(span)
             if not hosts:

@@ -15,6 +15,16 @@ from .otlp import Span, json_text, text_of
 Function = Callable[..., Any]
 Tool = dict[str, Any]
 
+# How a generator is closed, and how frameworks let a tool pause for a person or hand over to another agent.
+NOT_FAILURES = {
+    "GeneratorExit",
+    "GraphInterrupt",
+    "ParentCommand",
+    "ApprovalRequired",
+    "CallDeferred",
+    "InterruptException",
+}
+
 stubs: dict[str, Any] = {}
 
 
@@ -84,10 +94,9 @@ def _recorded(
     token = recording.running.set(call) if call and not streams else None
     try:
         yield keep
-    except GeneratorExit:
-        raise
     except BaseException as error:
-        span.fail(error)
+        if type(error).__name__ not in NOT_FAILURES:
+            span.fail(error)
         raise
     finally:
         span.end_ns = time.time_ns()

@@ -21,6 +21,7 @@ from .tool_calls import Tool, stubs, wrapper
 
 _tools: list[Tool] = []
 _wrapped: set[int] = set()
+_twins: set[FunctionType] = set()
 
 
 class StubError(BaseException):
@@ -31,7 +32,7 @@ def watch(tools: list[Tool], stubbed: dict[str, Any], undo: ExitStack) -> None:
     """Wrap these tools as their files are imported."""
     _tools.extend(tools)
     stubs.update(stubbed)
-    files = {tool["file"] for tool in tools}
+    files = {tool["file"] for tool in tools if tool["symbol"]}
     get_code = SourceFileLoader.get_code
 
     def get_wrapped_code(loader: SourceFileLoader, name: str) -> CodeType | None:
@@ -40,16 +41,16 @@ def watch(tools: list[Tool], stubbed: dict[str, Any], undo: ExitStack) -> None:
 
     SourceFileLoader.get_code = get_wrapped_code  # type: ignore[assignment, method-assign]
     undo.callback(setattr, SourceFileLoader, "get_code", get_code)
-    for state in (_tools, _wrapped, stubs):
+    for state in (_tools, _wrapped, _twins, stubs):
         undo.callback(state.clear)
 
 
 def wrap_the_rest(undo: ExitStack) -> None:
     """Wrap the tools that no import has. Stop unless each stub is in place, or will be once its file is imported."""
-    rest = {index: tool for index, tool in enumerate(_tools) if index not in _wrapped}
+    rest = {index: tool for index, tool in enumerate(_tools) if tool["symbol"] and index not in _wrapped}
     functions = [each for each in gc.get_objects() if type(each) is FunctionType] if rest else []
     for index, tool in rest.items():
-        for function in [function for function in functions if _implements(function, tool)]:
+        for function in [function for function in functions if _implements(function, tool) and function not in _twins]:
             _wrap_in_place(function, tool, undo)
             # A function within another is made anew, unwrapped, each time that the outer one runs.
             if "<locals>" not in function.__qualname__:
@@ -119,6 +120,7 @@ def _wrap_in_place(function: FunctionType, tool: Tool, undo: ExitStack) -> None:
     """Move the function's code to a wrapped twin, and give the function code that only calls the twin."""
     code = function.__code__
     twin = FunctionType(code, function.__globals__, None, function.__defaults__, function.__closure__)
+    _twins.add(twin)
     twin.__kwdefaults__ = function.__kwdefaults__
     functools.update_wrapper(twin, function)
     del twin.__wrapped__  # type: ignore[attr-defined]

@@ -56,7 +56,7 @@ class Probe(Struct, Shown, frozen=True, kw_only=True):
             f"Probe of the agent with case {self.trial.case.test_id} ({when})",
             f"Frameworks: {', '.join(self.frameworks) or 'none'}",
             f"Captured: {', '.join(self.captured) or 'nothing'}",
-            f"Cost: {'unknown' if self.cost is None else f'${self.cost:.4f}'}",
+            f"Cost: {'unknown' if self.cost is None else f'${self.cost:.{4 if self.cost >= 0.001 else 6}f}'}",
             "Missing:" if self.missing else "Missing: nothing",
         ]
         for gap in self.missing:

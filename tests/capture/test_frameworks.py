@@ -61,6 +61,11 @@ def test_a_stub_answers_for_a_frameworks_tool(name, trial_of, model):
     assert "Sunny" not in str(model.requests)
 
 
+def test_a_model_call_that_framework_and_sdk_both_trace_counts_once(trial_of, model):
+    trace = trial_of("import anthropic\n" + source_of("langgraph")).trace
+    assert (len(trace.llm_calls), trace.usage.input_tokens, len(trace.tool_calls)) == (2, 200, 2)
+
+
 def test_langsmith_gets_nothing_though_the_agents_settings_turn_it_on(trial_of, model):
     source = source_of("langgraph").replace("def answer", "def ask")
     source += """
@@ -76,7 +81,7 @@ def answer(query):
 def test_openai_agents_uploads_nothing_and_keeps_the_agents_own_processor(trial_of, model):
     source = source_of("openai_agents").replace("def answer", "def ask")
     source += f"""
-from agents.tracing import add_trace_processor, flush_traces, processors
+from agents.tracing import add_trace_processor, get_trace_provider, processors
 processors.default_exporter().endpoint = "{model.url}/v1/traces/ingest"
 seen = []
 class Own(processors.TracingExporter):
@@ -85,7 +90,7 @@ class Own(processors.TracingExporter):
 add_trace_processor(processors.BatchTraceProcessor(Own()))
 async def answer(query):
     await ask(query)
-    flush_traces()
+    get_trace_provider().shutdown(timeout=5)
     return len(seen)
 """
     assert trial_of(source).output > 0

@@ -63,14 +63,16 @@ def test_a_servers_late_batches_are_sorted_by_trial_and_strays_are_counted(tmp_p
         endpoint = f"http://127.0.0.1:{free.getsockname()[1]}"
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint)
     provider = TracerProvider()
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(), schedule_delay_millis=700))
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(), schedule_delay_millis=1000))
     tracer = provider.get_tracer("server")
 
     class Agent(BaseHTTPRequestHandler):
         def do_POST(self):
             query = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["query"]
             tracer.start_span("stray").end()
-            tracer.start_span(query, extract({"traceparent": self.headers["traceparent"]})).end()
+            with tracer.start_as_current_span(query, extract({"traceparent": self.headers["traceparent"]})):
+                tracer.start_span("early step").end()
+                provider.force_flush()
             self.send_response(200)
             self.end_headers()
 
@@ -82,8 +84,18 @@ def test_a_servers_late_batches_are_sorted_by_trial_and_strays_are_counted(tmp_p
         server.shutdown()
     provider.shutdown()
     for trial in run:
-        assert [(span.name, span.parent) for span in trial.trace.spans[1:]] == [(trial.case.query, 0)]
+        steps = [(span.name, span.parent) for span in trial.trace.spans[1:]]
+        assert steps == [(trial.case.query, 0), ("early step", 1)]
     assert any("no running trial: 4." in note for note in run.info.notes)
+
+
+def test_a_port_that_is_taken_is_noted_and_stops_nothing(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"http://127.0.0.1:{taken.getsockname()[1]}"
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", address)
+        with Receiver(ek.Workspace(tmp_path, agent=address)) as receiver:
+            assert receiver.collect(receiver.inbox()) == []
+    assert "could not be opened" in receiver.notes[0]
 
 
 def post(receiver, body, **headers):

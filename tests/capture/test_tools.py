@@ -217,7 +217,8 @@ def test_tools_defined_in_a_notebook_are_traced_stubbed_and_left_as_they_were(lo
         before = dict(os.environ), wipe.__code__
         trial = ek.instrument(ek.Workspace("evals", agent=answer, stubs={"wipe": "done"})).trial
         assert trial.output == [["A1", True, True], "done"], trial.error
-        assert [(call.name, call.arguments) for call in trial.trace.tool_calls] == [("find", {"order": "A1"}), ("wipe", {})]
+        calls = [(call.name, call.arguments) for call in trial.trace.tool_calls]
+        assert calls == [("find", {"order": "A1"}), ("wipe", {})]
         assert before == (dict(os.environ), wipe.__code__)
     """
     cells = [nbformat.v4.new_code_cell(source) for source in (CELL.format(lock=lock), check)]

@@ -47,14 +47,15 @@ def test_a_virtualenv_with_its_own_opentelemetry_keeps_using_it(packages, trial_
     assert trial.trace.spans[-1].name == "query"
 
 
-def test_a_missing_instrumentor_comes_with_the_command_for_that_interpreter(packages, project):
-    (packages / "crewai.py").touch()
-    ws = project("import crewai\ndef answer(query): pass", python=packages.parents[2])
+@pytest.mark.parametrize("library", ["crewai", "anthropic"], ids=["a framework", "an SDK too old to trace itself"])
+def test_a_missing_instrumentor_comes_with_the_command_for_that_interpreter(library, packages, project):
+    (packages / f"{library}.py").touch()
+    ws = project(f"import {library}\ndef answer(query): pass", python=packages.parents[2])
     [gap] = ek.instrument(ws).missing
     assert shlex.split(gap.command) == [
         *("uv", "pip", "install", "--python", str(ws.python)),
-        "openinference-instrumentation-crewai",
+        f"openinference-instrumentation-{library}",
     ]
 
-    (packages / "openinference_instrumentation_crewai-1.0.dist-info").mkdir()
+    (packages / f"openinference_instrumentation_{library}-1.0.dist-info").mkdir()
     assert not ek.instrument(ws).remembered

@@ -18,7 +18,7 @@ NOTHING_RECEIVED = {
     "command": "The command sent no spans. Start an OpenTelemetry SDK with an OTLP/HTTP exporter in it, and flush it "
     f"before exit. evalkit sets {ENDPOINT} for it.",
     "http": f"The server sent no spans. Set {ENDPOINT}=http://127.0.0.1:4318 both for the server and here (or in "
-    "env_file), and have it continue the trace in each request's traceparent header.",
+    "env_file), on a port that nothing else uses, and have it continue the trace in each request's traceparent header.",
 }
 
 
@@ -29,9 +29,10 @@ def gaps_in(trial: Trial, workspace: "Workspace") -> list[Gap]:
         last_line = (trial.error or "no message").strip().splitlines()[-1]
         gaps.append(Gap(message=f"An answer: the call ended by {trial.ended_by} ({last_line}). See .trial.error."))
     untraced = list(_untraced(trace, workspace))
-    if trial.ended_by != "error" and not untraced:
+    if not gaps and not untraced:
         gaps += [Gap(message=message) for message in _unrecorded(trace, workspace)]
-    return gaps + untraced + [Gap(message=warning) for warning in trace.warnings]
+    said = {gap.message for gap in untraced}
+    return gaps + untraced + [Gap(message=warning) for warning in trace.warnings if warning not in said]
 
 
 def reported(trace: Trace | None, key: str) -> list[str]:
@@ -53,8 +54,7 @@ def _untraced(trace: Trace, workspace: "Workspace") -> Iterator[Gap]:
         # Frameworks load the SDKs of models that they never call.
         unused = framework.client and trace.llm_calls and not framework.among(workspace.profile.libraries)
         if framework.package and framework.package in missing and not unused:
-            message = f"{framework.name}'s own steps: its instrumentor is not installed."
-            yield Gap(message=message, command=shlex.join([*install, framework.package]))
+            yield Gap(message=framework.untraced, command=shlex.join([*install, framework.package]))
 
 
 def _unrecorded(trace: Trace, workspace: "Workspace") -> Iterator[str]:

@@ -7,7 +7,7 @@ import threading
 import time
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,6 +25,12 @@ MAX_BYTES = 64 * 2**20
 # Exporters send a batch every five seconds unless they are told otherwise.
 LATE_SECONDS = 6.0
 QUIET_SECONDS = 0.25
+WAITS_IN_VAIN = 2
+UNPLACED = (
+    "Spans or log records that belong to no running trial: {}. They came too late, or the agent does not continue "
+    "the trace in each request's traceparent header."
+)
+REFUSED = "Span exports that were refused, as too large or not OTLP: {}."
 LAYOUTS = {"traces": ("resourceSpans", "scopeSpans", "spans"), "logs": ("resourceLogs", "scopeLogs", "logRecords")}
 
 
@@ -49,20 +55,22 @@ class Receiver:
         self._port = 0
         if workspace and workspace.agent and workspace.agent.kind == "http":
             self._port = _loopback_port((os.environ | workspace.variables).get(ENDPOINT, ""))
-        self._patience = LATE_SECONDS if self._port else 0.0
         self._inboxes: dict[str, Inbox] = {}
         self._lost: Counter[str] = Counter()
-        self._placed = False
+        self._notes: list[str] = []
+        self._placed, self._waits = False, 0
         self._arrival = threading.Condition()
 
     def __enter__(self) -> Self:
         try:
             self._server = _Server(("127.0.0.1", self._port), _Handler)
         except OSError as error:
-            raise EvalkitError(
-                f"Cannot receive the agent's spans on port {self._port}: {error.strerror}. Stop what is using it, "
-                f"or give {ENDPOINT} another port, both for the agent and here."
-            ) from None
+            # Most likely the user's own collector is there, which is no reason not to run.
+            self._notes.append(
+                f"The agent's spans were not received: port {self._port} could not be opened ({error.strerror}). "
+                f"Free it, or give {ENDPOINT} another port, both for the agent and here."
+            )
+            self._port, self._server = 0, _Server(("127.0.0.1", 0), _Handler)
         self._server.receiver = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
@@ -90,28 +98,25 @@ class Receiver:
         self._inboxes[trace_id] = Inbox(trace_id, variables)
         return self._inboxes[trace_id]
 
-    def collect(self, inbox: Inbox) -> list[bytes]:
-        """A finished trial's export requests. A command has sent its last; a server's are awaited for a while."""
-        deadline = time.monotonic() + self._patience
+    def collect(self, inbox: Inbox, turns: Sequence[bytes] = ()) -> list[bytes]:
+        """A finished trial's export requests. `turns` are the requests that hold our own span for each turn.
+
+        A command has sent all it will. A server is awaited, within a limit, until its last turn's span is here.
+        """
+        # A server from which nothing has ever come is not waited for again and again.
+        patient = self._port and (self._placed or self._waits < WAITS_IN_VAIN)
+        deadline = time.monotonic() + (LATE_SECONDS if patient else 0)
         with self._arrival:
-            while True:
-                until = min(deadline, inbox.last_arrival + QUIET_SECONDS) if inbox.requests else deadline
-                if not self._arrival.wait(until - time.monotonic()):
-                    break
-            if not self._placed:
-                # This agent sends nothing that we can place, so the trials to come need not wait for it.
-                self._patience = 0.0
+            self._arrival.wait_for(lambda: _answers_last(inbox, turns), deadline - time.monotonic())
+            while self._arrival.wait(min(deadline, inbox.last_arrival + QUIET_SECONDS) - time.monotonic()):
+                pass
+            self._waits += 1
             return self._inboxes.pop(inbox.trace_id).requests
 
     @property
     def notes(self) -> list[str]:
-        """What arrived and is in no trial's trace."""
-        wording = {
-            "unplaced": "Spans or log records that belong to no running trial: {}. They came too late, or the agent "
-            "does not continue the trace in each request's traceparent header.",
-            "refused": "Span exports that were refused, as too large or not OTLP: {}.",
-        }
-        return [wording[kind].format(count) for kind, count in self._lost.items()]
+        """What arrived and is in no trial's trace, or why nothing could."""
+        return self._notes + [wording.format(count) for wording, count in self._lost.items()]
 
     def _deliver(self, addressee: str, parts: list[tuple[str, int, bytes]]) -> None:
         with self._arrival:
@@ -120,8 +125,16 @@ class Receiver:
                     inbox.requests.append(request)
                     inbox.last_arrival, self._placed = time.monotonic(), True
                 else:
-                    self._lost["unplaced"] += count
+                    self._lost[UNPLACED] += count
             self._arrival.notify_all()
+
+
+def _answers_last(inbox: Inbox, turns: Sequence[bytes]) -> bool:
+    """Whether a span has come that names the last turn as its parent. Being the server's outermost, it ends last."""
+    if not turns:
+        return bool(inbox.requests)
+    turn = json.loads(turns[-1])["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["spanId"]
+    return any(bytes.fromhex(turn) in request or turn.encode() in request.lower() for request in inbox.requests)
 
 
 class _Server(ThreadingHTTPServer):
@@ -142,7 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
                 parts = list(_split_json(body, signal) if is_json else _split_protobuf(body, signal))
                 self.server.receiver._deliver(addressee.strip("/"), parts)
         except Exception:
-            self.server.receiver._lost["refused"] += 1
+            self.server.receiver._lost[REFUSED] += 1
             self.send_error(HTTPStatus.BAD_REQUEST, f"Send OTLP, as JSON or protobuf, of at most {MAX_BYTES} bytes")
             return
         # Metrics are accepted and dropped: refusing them would fill the agent's log with export errors.

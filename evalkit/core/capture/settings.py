@@ -7,7 +7,6 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from evalkit.core.analysis import profile_of
-from evalkit.core.analysis.sources import content_of
 from evalkit.core.capture.lending import lend_tracing
 from evalkit.records.errors import EvalkitError
 from evalkit.records.profile import Function, Profile
@@ -26,12 +25,11 @@ def capture_settings(workspace: "Workspace", source: Path | None = None) -> dict
             "name": tool.name,
             "file": tool.file,
             "line": tool.line,
-            "symbol": tool.symbol,
+            "symbol": tool.symbol or "",
             "parameters": [parameter.name for parameter in tool.parameters],
             "imported": tool.name in stubs and source is not None and _imported(tool, profile, source),
         }
         for tool in profile.tools
-        if tool.symbol
     ]
     lent = lend_tracing(workspace.cache, profile.libraries) if workspace.python != Path(sys.executable) else None
     return {"libraries": profile.libraries, "tools": tools, "stubs": stubs, "lent": lent}
@@ -65,7 +63,7 @@ def _check_stubs(workspace: "Workspace", profile: Profile) -> None:
 
 def _imported(tool: Function, profile: Profile, source: Path) -> bool:
     """Whether the tool's file, if it is not loaded with the agent, can only be loaded by an import later on."""
-    texts = {name: content for name in profile.files if (content := content_of(source / name))}
+    texts = {name: (source / name).read_bytes() for name in profile.files if (source / name).is_file()}
     scripts = [PurePosixPath(name).name.encode() for name in texts if name.endswith(".py")]
     # A file that is named in a string may be run as a server, and import the tool there, out of our reach.
     if any(script + quote in text for script in scripts for quote in (b'"', b"'") for text in texts.values()):
