@@ -161,6 +161,11 @@ def test_correcting_what_a_case_expects_needs_no_new_run(store, graded):
     assert ek.score(run).pass_rate.value == 1
 
 
+def test_repeats_that_open_differently_are_each_graded_by_their_own_case(store):
+    trials = [trial(word, index=index, case={"query": word}) for index, word in enumerate(["hi", "hello"])]
+    assert ek.score(store(trials, "m = ek.metric(lambda t: t.text == t.case.query)")).pass_rate.value == 1
+
+
 def test_one_metric_cannot_change_what_the_next_sees(store):
     code = "a = ek.metric(lambda t: t.output.pop() == 1)\nb = ek.metric(lambda t: t.output == [1])"
     assert ek.score(store([trial([1])], code)).pass_rate.value == 1

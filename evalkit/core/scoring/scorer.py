@@ -7,17 +7,14 @@ from multiprocessing.pool import ThreadPool
 from numbers import Real
 from typing import Any
 
-import msgspec
-
 from evalkit.core.files import digest
 from evalkit.core.graders.metric import Grader
 from evalkit.core.progress import Progress, say
 from evalkit.core.runs import Run
 from evalkit.core.scoring.loading import describe_fault, load_module
 from evalkit.core.scoring.scores import Scores
-from evalkit.core.scoring.sheet import Column, Line, Sheet
+from evalkit.core.scoring.sheet import Column, Line, Sheet, answer_key
 from evalkit.core.workspace import Workspace
-from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import PlannedMetric
 from evalkit.records.score import PartialCredit, Score
@@ -130,17 +127,12 @@ def _carry_over(run: Run, sheet: Sheet, saved: Sheet | None) -> None:
     current = {case.test_id: case for case in run.workspace.cases} if run.workspace.cases.exists() else {}
     for key, row in run.rows.items():
         if row.test_id not in sheet.cases:
-            sheet.cases[row.test_id] = _answer_key(run[key].case, current.get(row.test_id))
+            sheet.cases[row.test_id] = answer_key(run[key].case, current.get(row.test_id))
         old = old_lines.get(key)
         same = old and saved and old.content == row.digest and saved.cases[row.test_id] == sheet.cases[row.test_id]
         scores = old.scores if old and same else {}
         kept = {name: score for name, score in scores.items() if name in unchanged and score.status != "error"}
         sheet.lines.append(Line(row.test_id, row.index, row.digest, kept))
-
-
-def _answer_key(ran: Case, current: Case | None) -> Case:
-    """The case to grade by. Correcting what a case expects needs no new run, so long as it asks the same."""
-    return current if current is not None and current.task == ran.task else ran
 
 
 def _fill(run: Run, sheet: Sheet, metrics: list[Ready], concurrency: int | None) -> None:
@@ -155,11 +147,7 @@ def _fill(run: Run, sheet: Sheet, metrics: list[Ready], concurrency: int | None)
         for metric in metrics:
             if metric.grader and metric.planned.name not in line.scores:
                 # Read again for each metric, so that none can change what the next one sees.
-                trial = run[line.test_id, line.trial]
-                if trial.case != (case := sheet.cases[line.test_id]):
-                    trial = msgspec.structs.replace(
-                        trial, case=msgspec.json.decode(msgspec.json.encode(case), type=Case)
-                    )
+                trial = sheet.as_graded(run[line.test_id, line.trial])
                 line.scores[metric.planned.name] = grade(metric.grader, metric.planned, trial)
 
     # Even one worker is a thread, where a metric may start an event loop whether or not the caller runs one.

@@ -92,7 +92,7 @@ class Scores(Shown):
 
     def trial(self, test_id: str, index: int) -> Trial:
         """A trial, with its case as it was graded."""
-        return msgspec.structs.replace(self.run[test_id, index], case=self.cases[test_id])
+        return self.sheet.as_graded(self.run[test_id, index])
 
     @property
     def pass_rate(self) -> stats.Rate:

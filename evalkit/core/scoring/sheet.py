@@ -1,5 +1,6 @@
 """scores.json: a run's scores as last saved, with what is needed to tell which of them still hold."""
 
+from copy import deepcopy
 from typing import Any, Self
 
 import msgspec
@@ -9,6 +10,7 @@ from evalkit.core.files import write_file
 from evalkit.core.runs import Run
 from evalkit.records.case import Case
 from evalkit.records.score import Score
+from evalkit.records.trial import Trial
 
 
 class Column(Struct, frozen=True):
@@ -52,9 +54,19 @@ class Sheet(Struct, frozen=True):
         except (FileNotFoundError, msgspec.DecodeError):  # Scores can always be made again.
             return None
 
+    def as_graded(self, trial: Trial) -> Trial:
+        """The trial with its own copy of the case that it is graded by."""
+        case = answer_key(trial.case, self.cases[trial.case.test_id])
+        return trial if case == trial.case else msgspec.structs.replace(trial, case=deepcopy(case))
+
     def save(self, run: Run) -> Self:
         """Write the sheet with its secrets masked, and return it as written."""
         path, masked = run.path / "scores.json", run.workspace.masker.json(msgspec.json.encode(self))
         if not path.exists() or path.read_bytes() != masked:
             write_file(path, masked)
         return msgspec.json.decode(masked, type=type(self))
+
+
+def answer_key(ran: Case, current: Case | None) -> Case:
+    """The case to grade by. Correcting what a case expects needs no new run, so long as it asks the same."""
+    return current if current is not None and current.task == ran.task else ran

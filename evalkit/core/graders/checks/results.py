@@ -15,6 +15,8 @@ SIGNED_NUMBER = re.compile(rf"(?:(?<![\w.])([-−])[$€£]?|(?<![A-Za-z\d]))({N
 
 def answered(trial: Trial) -> Score:
     """The agent gave an answer that is not empty."""
+    if trial.output is None and not trial.case.prompt:
+        return Score("unknown", reason="The trace records no content.")
     empty = not trial.text.strip() or trial.output in ([], {})
     return decide(not empty, "The answer is empty." if empty else "The agent answered.")
 
@@ -81,7 +83,10 @@ def json_schema(trial: Trial, schema: dict[str, Any] | None) -> Score:
 
 def end_state(trial: Trial, *keys: str, any_order: bool = False) -> Score:
     """The outcome holds each fact in `case.expected`, or only those named. `any_order` ignores order in lists."""
-    expected = {key: value for key, value in trial.case.expected.items() if key in keys or not keys}
+    # By convention expected["tools"] lists tool calls, for `called` and DeepEval.
+    expected = {
+        key: value for key, value in trial.case.expected.items() if key in keys or (not keys and key != "tools")
+    }
     if not expected:
         return NOTHING_EXPECTED
     if not isinstance(trial.outcome, dict):
