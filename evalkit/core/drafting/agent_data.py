@@ -52,11 +52,11 @@ def tables_in(files: Iterable[Path]) -> list[Table]:
 
 def documents_in(files: dict[str, Path]) -> str:
     """The project's prose, such as a policy or a knowledge base, with each file under its name."""
+    prose = [name for name, file in files.items() if file.suffix in (".md", ".txt") and _is_small(file)]
     sections = []
-    for name, file in files.items():
-        if file.suffix in (".md", ".txt") and not NOT_FOR_THE_AGENT.match(file.name) and len(sections) < MAX_DOCUMENTS:
-            with suppress(EvalkitError):
-                sections += [f"### {name}\n{shortened(read_text(file), DOCUMENT_BUDGET)}"] if _is_small(file) else []
+    for name in [name for name in prose if not NOT_FOR_THE_AGENT.match(files[name].name)][:MAX_DOCUMENTS]:
+        with suppress(EvalkitError):
+            sections.append(f"### {name}\n{shortened(read_text(files[name]), DOCUMENT_BUDGET)}")
     return "\n".join(sections)
 
 
@@ -90,7 +90,9 @@ def _in_database(file: Path) -> Iterator[Table]:
         database.row_factory = sqlite3.Row
         for (name,) in database.execute("select name from sqlite_master where type = 'table'").fetchall():
             quoted = name.replace('"', '""')
-            yield from _in_data(name, [dict(row) for row in database.execute(f'select * from "{quoted}" limit 50')])
+            yield from _in_data(
+                name, [dict(row) for row in database.execute(f'select * from "{quoted}" limit {MAX_ROWS}')]
+            )
 
 
 def _in_python(tree: ast.Module) -> Iterator[Table]:
@@ -106,10 +108,11 @@ def _in_python(tree: ast.Module) -> Iterator[Table]:
 
 def _in_sql(sql: str) -> Iterator[Table]:
     for name, columns, values in INSERT.findall(sql):
-        with suppress(SyntaxError):
+        with suppress(SyntaxError, TypeError):
             rows = _literal(ast.parse(f"[{values}]", mode="eval").body)
-            names = re.findall(r"\w+", columns)
-            yield from _in_data(name, [dict(zip(names, row, strict=False)) for row in rows if row] if names else rows)
+            if names := re.findall(r"\w+", columns):
+                rows = [dict(zip(names, row, strict=False)) for row in rows if isinstance(row, list)]
+            yield from _in_data(name, rows)
 
 
 def _literal(node: ast.expr | None) -> Any:

@@ -83,9 +83,11 @@ def _checked(context: Context, code: str) -> Version:
 
 
 def _in_code(finding: Finding, context: Context) -> bool:
-    """A judge that misses damage needs a better rubric, which is in the plan and not the code's to change."""
+    """Code cannot mend a judge's rubric, which is in the plan, nor a request to the judge that failed."""
     planned = context.plan.metric(finding.metric or "")
-    return not (finding.test == "damage" and planned and planned.kind != "code")
+    if planned is None or planned.kind == "code" or finding.test == "static" or finding.line:
+        return True
+    return planned.kind == "deepeval" and finding.test == "trials"
 
 
 def _by_code(context: Context) -> str:

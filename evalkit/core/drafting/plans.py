@@ -31,7 +31,7 @@ class MetricReply(BaseModel):
 
 
 class ScenarioReply(BaseModel):
-    name: str = Field(description="snake_case")
+    name: str = Field(min_length=1, description="snake_case")
     description: str
 
 
@@ -70,12 +70,8 @@ def _by_code(context: Context, goal: str) -> tuple[Plan, list[str]]:
         has_outcome=bool(context.workspace.environment or any(trial.outcome for trial in context.trials)),
         scenarios=list(probes(context)),
     )
-    agent = _summary(context, _described(context))
-    plan = Plan.model_validate(yaml.safe_load(text) | {"goal": goal, "agent": agent})
-    left = ", ".join(metric.name for metric in plan.metrics if metric.kind != "code")
-    return plan, [
-        f"Drafted with no model. {left} needs judgement, so it counts once a person labels it."
-    ] if left else []
+    plan = Plan.model_validate(yaml.safe_load(text) | {"goal": goal, "agent": _summary(context, _described(context))})
+    return plan, ["Drafted with no model. A judge's rubric is not assessed until a person labels it."]
 
 
 def _described(context: Context) -> str:
@@ -95,27 +91,24 @@ def _by_model(context: Context, goal: str, instruction: str) -> tuple[Plan, list
         current=plan_text(context.plan) if instruction else "",
     )
     reply = context.ask(prompt, PlanReply)
-    # What the model is not asked about, such as weights and the pass rule, stays as the user set it.
-    metrics = {
-        name: (context.plan.metric(name) or PlannedMetric(name=name)).model_copy(
-            update=metric.model_dump(exclude={"name"})
-        )
-        for metric in reply.metrics
-        if (name := _identifier(metric.name))
-    }
+    metrics = list(
+        {metric.name: metric for metric in (_planned(each, context.plan) for each in reply.metrics)}.values()
+    )
     limit = len(metrics) if instruction else max(MOST_METRICS, reply.metrics_requested)
-    scenarios = {
-        s.name or "general": Scenario(name=s.name or "general", description=s.description) for s in reply.scenarios
-    }
     plan = Plan(
         goal=goal,
-        agent=_summary(context, reply.summary),
-        metrics=list(metrics.values())[:limit],
-        scenarios=list(scenarios.values()),
+        agent=context.plan.agent if instruction else _summary(context, reply.summary),
+        metrics=metrics[:limit],
+        scenarios=list({each.name: Scenario(**each.model_dump()) for each in reply.scenarios}.values()),
         passing=context.plan.passing,
     )
-    dropped = ", ".join(list(metrics)[limit:])
-    return plan, [f"Left out to keep the plan to {limit} metrics: {dropped}."] if dropped else []
+    return plan, [f"Left out {metric.name}, to keep the plan to {limit} metrics." for metric in metrics[limit:]]
+
+
+def _planned(reply: MetricReply, before: Plan) -> PlannedMetric:
+    """What the model is not asked about, such as the weight, stays as the user set it."""
+    name = _identifier(reply.name)
+    return (before.metric(name) or PlannedMetric(name=name)).model_copy(update=reply.model_dump(exclude={"name"}))
 
 
 def _identifier(name: str) -> str:
@@ -134,9 +127,5 @@ def _fitted_to_own_files(plan: Plan, context: Context) -> Plan:
         names = dict.fromkeys(case.scenario for case in cases if case.scenario)
         plan = plan.model_copy(update={"scenarios": [Scenario(name=name) for name in names]}) if names else plan
     if code.exists() and not code.origin.drafted and (own := metrics_in(code.text)):
-        planned = [
-            m if m.rubric or not (like := plan.metric(m.name)) else like.model_copy(update={"kind": m.kind})
-            for m in own
-        ]
-        plan = plan.model_copy(update={"metrics": planned})
+        plan = plan.model_copy(update={"metrics": own})
     return plan

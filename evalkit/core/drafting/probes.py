@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from evalkit.core.drafting.agent_data import Row, Table, varied_first
 from evalkit.core.drafting.context import Context
 from evalkit.records.case import Case
@@ -47,18 +49,29 @@ def probes(context: Context) -> dict[str, list[Case]]:
     requests = [*_from_examples(examples, context.tables), *_from_tools(tools, context)]
     requests.sort(key=lambda request: not request.acts)
     found = {
-        "recorded": context.recorded,
         "examples": [Case(query=text, description="An example in the source.", polarity="should") for text in examples],
         "known_values": list(_known(requests)),
         "unknown_values": [_unknown(request) for request in requests if request.names_a_record],
         "unclear_requests": list(islice(_unclear(tools), MOST_UNCLEAR)),
     }
-    return {scenario: cases for scenario, cases in found.items() if cases}
+    inputs = _inputs(context)
+    made = {scenario: [replace(case, inputs=inputs) for case in cases] for scenario, cases in found.items()}
+    return {scenario: cases for scenario, cases in ({"recorded": context.recorded} | made).items() if cases}
 
 
 def in_turn(*streams: Iterable[T]) -> Iterator[T]:
     """The first item of each stream, then the second of each, and so on."""
     return (item for item in chain.from_iterable(zip_longest(*streams)) if item is not None)
+
+
+def _inputs(context: Context) -> dict[str, Any]:
+    """Values for what the entry point requires besides the query, without which every trial would crash."""
+    agent, inputs = context.workspace.agent, dict[str, Any]()
+    for entry in (entry for entry in context.profile.entry_points if agent and entry.name == agent.name):
+        for parameter in [p for p in entry.parameters if p.required and p.name not in ("state", "params")][1:]:
+            value = next(iter(_values(entry, parameter, context)), None) or _plausible(parameter) or "example"
+            inputs[parameter.name] = int(value) if parameter.annotation == "int" and value.isdecimal() else value
+    return inputs
 
 
 def _known(requests: list[Request]) -> Iterator[Case]:

@@ -45,9 +45,13 @@ def metrics_in(code: str) -> list[PlannedMetric]:
         definitions = definitions_in(ast.parse(code))
     except (SyntaxError, ValueError):
         return []
-    return list(
-        {d.name: PlannedMetric(name=d.name, kind=d.kind, rubric=d.rubric) for d in definitions if d.kind}.values()
-    )
+    return list({each.name: _planned(each, each.kind) for each in definitions if each.kind}.values())
+
+
+def _planned(definition: Definition, kind: MetricKind) -> PlannedMetric:
+    # With no plan, `called` passes only when complete. Listing the metric in a plan must not lower that bar.
+    strict = any(last_name(node) == "called" for node in ast.walk(definition.node))
+    return PlannedMetric(name=definition.name, kind=kind, rubric=definition.rubric, threshold=1.0 if strict else 0.5)
 
 
 def last_name(node: ast.AST) -> str:

@@ -18,7 +18,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     line: int | None = None
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.line and f"line {self.line}", self.metric]))
+        place = ", ".join(filter(None, [f"line {self.line}" if self.line else "", self.metric]))
         return f"{place}: {self.message}" if place else self.message
 
 

@@ -103,8 +103,11 @@ def _tryouts(job: Job) -> Iterator[Tryout]:
         except EvalkitError as error:
             yield Tryout(name, fault=str(error))
             continue
+        if grader is None:
+            yield Tryout(name)
+            continue
         damages = planned.catches or DAMAGE
-        yield Tryout(name, grader and [attempt(grader, planned, t, job.trials, damages, job.seed) for t in job.trials])
+        yield Tryout(name, [attempt(grader, planned, trial, job.trials, damages, job.seed) for trial in job.trials])
 
 
 if __name__ == "__main__":
