@@ -67,12 +67,22 @@ class Steps:
         return values([self.trial.case.expected, self.trial.case.reference])
 
     @cached_property
-    def left(self) -> Values:
-        return values(self.trial.outcome)
+    def given(self) -> Values:
+        return values([self.trial.text, self.trial.outcome])
 
     @cached_property
-    def given(self) -> Values:
-        return values(self.trial.text) | self.left
+    def passed(self) -> Values:
+        return values([call.arguments for call in self.calls])
+
+    @cached_property
+    def states(self) -> tuple[Values, Values]:
+        """The end state that the case expects and the one left, in those parts where they differ."""
+        expected, outcome = self.trial.case.expected, self.trial.outcome
+        differing = [
+            key for key in expected if isinstance(outcome, dict) and outcome.get(key, expected[key]) != expected[key]
+        ]
+        wanted, left = (values(_filled({key: state[key] for key in differing})) for state in (expected, outcome))
+        return wanted, left
 
     @cached_property
     def task(self) -> Task:
@@ -80,11 +90,9 @@ class Steps:
         wanted = frozenset(key for key, value in case.expected.items() if value)
         return Task(case.scenario, self.asked - figures(self.asked), reference - figures(reference), wanted)
 
-    @cached_property
+    @property
     def wrong_state(self) -> bool:
-        """Whether the end state is not the one expected."""
-        outcome = self.trial.outcome if isinstance(self.trial.outcome, dict) else {}
-        return any(values(outcome.get(key, value)) != values(value) for key, value in self.trial.case.expected.items())
+        return self.states[0] != self.states[1]
 
     def said(self, role: str, agent: str | None = None) -> list[str]:
         """The messages in one role that a model read or wrote, perhaps only those of one sub-agent."""
@@ -173,7 +181,7 @@ class Passing:
 
 def values(data: Any) -> Values:
     """The words, ids and numbers in any data, however they were written: "$1,200.50" and 1200.5 are the same."""
-    found = VALUE.findall(" ".join(_leaves(data)).lower())
+    found = VALUE.findall(" ".join(leaves(data)).lower())
     return frozenset(word or float(number.replace(",", "")) for number, word in found)
 
 
@@ -186,10 +194,17 @@ def arguments(call: ToolCall) -> dict[str, Any]:
     return call.arguments if isinstance(call.arguments, dict) else {}
 
 
-def _leaves(data: Any) -> list[str]:
+def leaves(data: Any) -> list[str]:
     if isinstance(data, dict | list):
-        return [leaf for item in (data.values() if isinstance(data, dict) else data) for leaf in _leaves(item)]
+        return [leaf for item in (data.values() if isinstance(data, dict) else data) for leaf in leaves(item)]
     return [] if data is None else [str(round(data, 6) if isinstance(data, float) else data)]
+
+
+def _filled(state: Any) -> Any:
+    """A state with its keys as values too, since an id is as often one as the other."""
+    if isinstance(state, dict):
+        return [[key, _filled(value)] for key, value in state.items() if value or value == 0]
+    return [_filled(item) for item in state] if isinstance(state, list) else state
 
 
 def _overlap(one: Values, other: Values) -> float:

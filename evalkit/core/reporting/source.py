@@ -90,6 +90,7 @@ class Source:
     def handler(self, line: Line) -> Line | None:
         """The `except` that would catch an error raised on this line."""
         attempts = [node for node in self.around(line) if isinstance(node, ast.Try) and node.handlers]
+        attempts = [node for node in attempts if line.number < node.handlers[0].lineno]
         return Line(line.file, attempts[0].handlers[0].lineno) if attempts else None
 
     def loop(self, line: Line) -> Line | None:

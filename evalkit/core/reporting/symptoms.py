@@ -9,7 +9,7 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from evalkit.core.graders.checks.tool_errors import admits_failure, failure_of, unrecovered_failures
-from evalkit.core.reporting.evidence import Passing, Steps, Values, arguments, figures, values
+from evalkit.core.reporting.evidence import Passing, Steps, Values, arguments, figures, leaves, values
 from evalkit.core.reporting.flow import Flow
 from evalkit.core.reporting.source import Definition, first
 from evalkit.core.reporting.suspects import Suspect, Suspects
@@ -29,6 +29,7 @@ WORDING = {
     "repeated_call": ("`{tool}` is called again for the same thing", "Stop once the call has worked."),
     "unwanted_call": ("`{tool}` is called when it should not be", "Tighten the rule that allows it."),
     "partial_work": ("`{tool}` is given only part of the task", "Pass on all that the user asked for."),
+    "no_action": ("The agent answers without acting", "Make the change that the user asked for, then report it."),
     "wrong_branch": ("The agent takes the wrong branch", "Correct the test that chooses it."),
     "tool_error": ("`{tool}` fails", "Mend the tool, or retry or work around its failure."),
     "wrong_result": ("`{tool}` gives a wrong result", "Check the tool's logic and data on these inputs."),
@@ -59,11 +60,11 @@ class Diagnosis:
             or self.timeout()
             or self.wrong_argument()
             or self.mishandled_error()
+            or self.failed_tool()
             or self.skipped_call()
             or self.repeated_call()
             or self.unwanted_call()
             or self.wrong_branch()
-            or self.failed_tool()
             or self.wrong_state()
             or self.wrong_result()
             or self.wrong_answer()
@@ -75,12 +76,15 @@ class Diagnosis:
         error = self.trial.error or ""
         frames = self.source.frames(error)
         empty = self.find.returned_nothing(frames[0]) if frames and "NoneType" in error else None
-        suspects = [(empty, "This function ends without a `return`."), (first(frames), "The traceback ends here.")]
+        on_purpose = frames and isinstance(self.source.statement(frames[0]), ast.Raise)
+        missed = first(map(self.source.handler, frames[1:2])) if on_purpose else None
+        suspects = [(empty, "This function ends without a `return`."), (missed, "This does not catch the error.")]
+        suspects += [(first(frames), "The traceback ends here.")]
         suspects += [(self.flow.origin(frame), "The value that it works on comes from here.") for frame in frames[:1]]
         suspects += [(first(frames[1:]), "It is called from here.")]
         name = (EXCEPTION.findall(error) or ["no traceback"])[-1]
         failed = [span.ordinal for span in self.steps.spans if span.error]
-        clue = _clue("crash", "likely" if empty else "certain", self.last, suspects, name)
+        clue = _clue("crash", "likely" if empty or missed else "certain", self.last, suspects, name)
         return clue._replace(span=failed[-1]) if failed else clue
 
     def timeout(self) -> Clue | None:
@@ -114,6 +118,20 @@ class Diagnosis:
                 return _clue("hidden_error", "likely", call, suspects)
         return None
 
+    def failed_tool(self) -> Clue | None:
+        for call in unrecovered_failures(self.trial):
+            peers_too = any(failure_of(c) for peer in self.peers for c in peer.calls if c.name == call.name)
+            if not (peers_too if self.peers else self.passing.survives(call.name)) and not self._unusual(call):
+                # The tool would have known the value, written as the case or the passing trials write it.
+                earlier = [steps.calls[at].arguments for steps, at in self.passing.calls_to(call.name)]
+                spellings = set(leaves([self.trial.case.expected, earlier]))
+                for name, value in arguments(call).items():
+                    if str(value) not in spellings and values(value) in map(values, spellings):
+                        return self._argument(call, name, "It is not written as the tool needs it.")
+                suspects = [self.find.failing(call), (self.find.site(call), "It is called here.")]
+                return _clue("tool_error", "possible", call, suspects)
+        return None
+
     def skipped_call(self) -> Clue | None:
         route = self.steps.route
         for name, later in self._wanted_calls():
@@ -145,8 +163,8 @@ class Diagnosis:
     def unwanted_call(self) -> Clue | None:
         steps = self.steps
         for call in self.calls[::-1]:
-            given = figures(values(call.arguments))
-            left_a_mark = steps.wrong_state and given & steps.left and not given & steps.expected
+            given, (wanted, left) = values(call.arguments), steps.states
+            left_a_mark = wanted < left and figures(given) & left and not figures(given) & wanted
             accused = call.span in steps.cited and self.trial.case.polarity == "should_not" and steps.names(call.name)
             if self._unusual(call) or left_a_mark or accused:
                 suspects = [(self.flow.decision(self.find.stack(call)), "This lets the call go ahead.")]
@@ -162,28 +180,23 @@ class Diagnosis:
         suspects = [(decision, "This leads the trial away from the expected answer."), self.find.template()]
         return _clue("wrong_branch", "likely", self.last, [*suspects, (wanted, "The expected answer is here.")])
 
-    def failed_tool(self) -> Clue | None:
-        for call in unrecovered_failures(self.trial):
-            if not self.passing.survives(call.name):
-                suspects = [self.find.failing(call), (self.find.site(call), "It is called here.")]
-                return _clue("tool_error", "possible", call, suspects)
-        return None
-
     def wrong_state(self) -> Clue | None:
         """The end state is wrong. The tool that wrote it is to blame only if it was asked for the right thing."""
-        steps = self.steps
-        if not steps.wrong_state:
+        if not self.steps.wrong_state or not (self.calls or self.source.profile.tools):
             return None
-        wanted = values(self.trial.case.expected)
-        lost = wanted - steps.left
+        wanted, left = self.steps.states
         for call in self.calls[::-1]:
             for name, value in arguments(call).items():
-                if wrong := (values(value) & steps.left) - wanted:
+                if wrong := values(value) & (left - wanted):
                     # A tool that offered the right value as well is not the one at fault.
-                    offers = [c for c in self.calls if wrong & values(c.result) and not lost & values(c.result)]
+                    offers = [c for c in self.calls if values(c.result) & (left ^ wanted) == wrong]
                     return self._result(offers[:1]) or self._argument(call, name, "It ends up in the wrong end state.")
-        writers = [call for call in self.calls if values(call.arguments) & (steps.left | wanted)][-1:]
-        if writers and (lost & steps.asked) - values([call.arguments for call in self.calls]):
+        writers = [call for call in self.calls if values(call.arguments) & (left | wanted)][-1:]
+        if not writers and not left:
+            template = self.find.template()
+            decision = self.flow.decision((template[0],)) if template[0] else None
+            return self._choice("no_action", None, [(decision, "This lets it answer without acting."), template])
+        if writers and (wanted - left) & (self.steps.asked - self.steps.passed):
             suspects = [(self.find.site(writers[0]), "Something in the task never gets to this call.")]
             return self._choice("partial_work", writers[0], suspects)
         return self._result(writers)
@@ -232,7 +245,7 @@ class Diagnosis:
         others = {values(arguments(twin.calls[place]).get(name)) for twin in alike}
         if len(others) == 1 and given not in others and others.pop() <= known:
             return "Passing trials of the same case give another value."
-        unused = figures(steps.asked) - values([call.arguments for call in self.calls])
+        unused = figures(steps.asked) - steps.passed
         if {_shape(value) for value in unused & steps.expected if isinstance(value, str)} & set(map(_shape, given)):
             return "The case expects another value, which the task names."
         # An argument that is computed shows as wrong only against an expected value that went missing.
