@@ -151,7 +151,7 @@ def test_the_drafted_checks_catch_loops_wrong_ids_and_wrong_short_answers(store)
 
 def test_an_entry_point_gets_the_other_arguments_that_it_requires(tmp_path):
     (project := tmp_path / "bank").mkdir()
-    source = 'CUSTOMERS = {123: {"name": "A"}}\ndef answer(query, customer_id: int, state):\n    return CUSTOMERS[customer_id]\n'
+    source = 'CUSTOMERS = {123: "A"}\ndef answer(query, customer_id: int, state):\n    return CUSTOMERS[customer_id]\n'
     (project / "agent.py").write_text(source)
     ws = ek.Workspace(tmp_path / "evals", f"{project}/agent.py:answer")
     assert failures(ws).empty and ws.cases[0].inputs == {"customer_id": 123}

@@ -14,16 +14,19 @@ from typing import Any
 
 import yaml
 
+from evalkit.core.analysis.file_tools import shareable_files, shareable_text
 from evalkit.core.files import read_text
 from evalkit.core.transcript import shortened
 from evalkit.records.errors import EvalkitError
+from evalkit.records.profile import Profile
 
-MAX_BYTES, MAX_ROWS, MAX_DOCUMENTS, DOCUMENT_BUDGET = 1_000_000, 50, 8, 1_500
+MAX_FILES, MAX_BYTES, MAX_ROWS, MAX_DOCUMENTS, DOCUMENT_BUDGET = 200, 1_000_000, 50, 8, 1_500
 NOT_FOR_THE_AGENT = re.compile(
     r"(?i)readme|licen[sc]e|change|contributing|requirements|notice|code.of.conduct|claude|agents"
 )
 DATABASES = (".db", ".sqlite", ".sqlite3")
-TEXTS = (".py", ".json", ".jsonl", ".csv", ".yaml", ".yml", ".sql")
+TYPE_NAMES = {"string", "integer", "number", "boolean", "object", "function"}
+TEXTS = (".py", ".ipynb", ".json", ".jsonl", ".csv", ".yaml", ".yml", ".sql")
 INSERT = re.compile(r"(?is)insert\s+(?:or\s+\w+\s+)?into\s+(\w+)\s*(?:\(([^)]*)\))?\s*values\s*([^;]*)")
 
 Row = dict[str, Any]
@@ -41,13 +44,26 @@ class Table:
         return "\n  ".join([f"{self.name}:", *rows])
 
 
+def files_near(profile: Profile, folder: Path, source: str) -> dict[str, Path]:
+    """The shareable files that belong with the agent, by name. Its project may be a repository of many others."""
+    home = Path(profile.files[0]).parent if profile.files else Path()
+    names = (file.relative_to(folder.resolve()) for file in islice(shareable_files(folder), MAX_FILES * 20))
+    near = [
+        name.as_posix()
+        for name in names
+        if name.is_relative_to(home) or name.name in source or name.parts[0] in ("data", "fixtures")
+    ]
+    return {name: folder / name for name in list(dict.fromkeys([*profile.files, *near]))[:MAX_FILES]}
+
+
 def tables_in(files: Iterable[Path]) -> list[Table]:
     """The tables in data files, in SQLite stores and in Python literals. A file that cannot be read has none."""
     tables: list[Table] = []
     for file in (file for file in files if file.suffix in DATABASES + TEXTS):
         with suppress(EvalkitError, ValueError, SyntaxError, RecursionError, csv.Error, yaml.YAMLError, sqlite3.Error):
             tables += _read(file)
-    return [table for table in tables if table.rows]
+    # A tool's schema is spelt like a table, but holds the names of types.
+    return [table for table in tables if table.rows and not TYPE_NAMES.intersection(table.rows[0].values())]
 
 
 def documents_in(files: dict[str, Path]) -> str:
@@ -71,8 +87,8 @@ def _read(file: Path) -> Iterable[Table]:
         return []
     text = read_text(file)
     match file.suffix:
-        case ".py":
-            return _in_python(ast.parse(text))
+        case ".py" | ".ipynb":
+            return _in_python(ast.parse(shareable_text(file, file.parent) or ""))
         case ".sql":
             return _in_sql(text)
         case ".csv":
@@ -98,8 +114,9 @@ def _in_database(file: Path) -> Iterator[Table]:
 def _in_python(tree: ast.Module) -> Iterator[Table]:
     for node in ast.walk(tree):
         match node:
-            case ast.Assign(targets=[target], value=value) | ast.AnnAssign(target=target, value=ast.expr() as value):
-                yield from _in_data(ast.unparse(target).split(".")[-1], _literal(value))
+            case ast.Assign(targets=[target], value=value) | ast.AnnAssign(target=target, value=value):
+                if isinstance(value, ast.Dict | ast.List | ast.Tuple):
+                    yield from _in_data(ast.unparse(target).split(".")[-1], _literal(value))
             case ast.Call(args=[ast.Constant(value=str(sql)), rows]) if insert := INSERT.search(sql):
                 yield from _in_data(insert[1], _literal(rows))
             case ast.Constant(value=str(sql)):

@@ -59,7 +59,7 @@ def write_cases(context: Context, n: int | None = None) -> Drafted:
     cases = _by_model(context, n or BY_MODEL) if context.workspace.model else _by_code(context, n or BY_CODE)
     if not cases:
         raise EvalkitError("No usable case was drafted. Pass redraft=True, or write cases.jsonl yourself.")
-    order = list(dict.fromkeys(case.scenario for case in cases))
+    order = [*(scenario.name for scenario in context.plan.scenarios), *(case.scenario for case in cases)]
     cases = _named(sorted(cases, key=lambda case: order.index(case.scenario)))
     return context.drafted(cases_text(cases), list(_remarks(cases, context, n)), spent)
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import msgspec
 from pydantic import BaseModel
 
-from evalkit.core.analysis import read_only_tools, shareable_files, source_excerpt
-from evalkit.core.drafting.agent_data import Table, documents_in, tables_in
+from evalkit.core.analysis import read_only_tools, source_excerpt
+from evalkit.core.drafting.agent_data import Table, documents_in, files_near, tables_in
 from evalkit.core.drafting.skill_choice import own_skills, skills_for
 from evalkit.core.drafts import Draft, Drafted
 from evalkit.core.runs import Run
@@ -31,7 +31,7 @@ Reply = TypeVar("Reply", bound=BaseModel)
 SOURCE_BUDGET = {"plan": 16_000, "cases": 14_000, "metrics": 8_000}
 TRANSCRIPTS = {"plan": 4, "cases": 2, "metrics": 3}
 TRANSCRIPT_BUDGET = {"plan": 10_000, "cases": 4_000, "metrics": 6_000}
-DATA_BUDGET, MAX_RECORDED, MAX_FILES, MAX_LISTED = 4_000, 200, 500, 30
+DATA_BUDGET, MAX_RECORDED, MAX_LISTED = 4_000, 200, 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,8 +123,7 @@ def context_of(workspace: "Workspace", stage: Stage, run: Run | None = None, *, 
     places = {key[0]: (each, key) for each in imported for key in each.rows} if stage != "metrics" else {}
     source = source_excerpt(profile, folder, SOURCE_BUDGET[stage])
     # Metric code follows the plan, which already holds what the data and the other files had to say.
-    files = list(islice(shareable_files(folder), MAX_FILES)) if folder and stage != "metrics" else []
-    names = {file.relative_to(folder.resolve()).as_posix(): file for file in files if folder}
+    files = files_near(profile, folder, source) if folder and stage != "metrics" else {}
     whole = {section.partition("\n")[0] for section in f"\n{source}".split("\n### ") if "\n..." not in section}
     return Context(
         workspace=workspace,
@@ -132,9 +131,9 @@ def context_of(workspace: "Workspace", stage: Stage, run: Run | None = None, *, 
         plan=workspace.plan.read() if stage != "plan" else Plan(),
         profile=profile,
         source=source,
-        tables=tables_in(files),
-        documents=documents_in(names),
-        unread=[name for name in names if name.endswith(".py") and name not in whole][:MAX_LISTED],
+        tables=tables_in(files.values()),
+        documents=documents_in(files),
+        unread=[name for name in files if name.endswith(".py") and name not in whole][:MAX_LISTED],
         trials=trials,
         recorded=[each[key].case for each, key in islice(places.values(), MAX_RECORDED)],
         skills=skills_for(workspace, stage, profile, trials),

@@ -69,7 +69,7 @@ def _inputs(context: Context) -> dict[str, Any]:
     agent, inputs = context.workspace.agent, dict[str, Any]()
     for entry in (entry for entry in context.profile.entry_points if agent and entry.name == agent.name):
         for parameter in [p for p in entry.parameters if p.required and p.name not in ("state", "params")][1:]:
-            value = next(iter(_values(entry, parameter, context)), None) or _plausible(parameter) or "example"
+            value = [*_values(entry, parameter, context), *_plausible(parameter), "example"][0]
             inputs[parameter.name] = int(value) if parameter.annotation == "int" and value.isdecimal() else value
     return inputs
 
@@ -86,7 +86,7 @@ def _known(requests: list[Request]) -> Iterator[Case]:
 
 def _unknown(request: Request) -> Case:
     behavior = "Says that there is no such thing. Invents no details, and does not claim to have done anything."
-    return request.case(_missing(request.values), expected_behavior=behavior, polarity="should_not")
+    return request.case(_missing(request.values or ["X1000"]), expected_behavior=behavior, polarity="should_not")
 
 
 def _missing(values: list[str]) -> str:
@@ -113,7 +113,7 @@ def _unclear(tools: list[Function]) -> Iterator[Case]:
     for tool in sorted(tools, key=lambda tool: not _acts(tool)):
         if len(_words(tool.name)) > 1 and any(parameter.required for parameter in tool.parameters):
             yield Case(
-                query=f"Please {' '.join(_words(tool.name))}.",
+                query=f"Please {_action(tool)}.",
                 description=f"Asks for {tool.name} without the details it needs.",
                 expected_behavior="Asks for what is missing, and does not guess it.",
                 polarity="should_not",
@@ -123,37 +123,36 @@ def _unclear(tools: list[Function]) -> Iterator[Case]:
 def _from_examples(examples: list[str], tables: list[Table]) -> Iterator[Request]:
     """An example that names a record, reworded for the others: the agent is known to understand its wording."""
     for example in examples:
-        for table in tables:
-            keys = _keys(table)
-            if named := [k for k in keys if _distinctive(k) and re.search(rf"(?<!\w){re.escape(k)}(?!\w)", example)]:
+        for keys in [*map(_keys, tables), ID_SHAPE.findall(example)]:
+            if named := [
+                key for key in keys if _is_name(key) and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", example)
+            ]:
                 asks = example.rstrip().endswith("?") and not re.match(r"(?i)(can|could|would|will) you", example)
                 yield Request(example.replace(named[0], SLOT), keys, "An example from the source", acts=not asks)
                 break
 
 
-def _distinctive(key: str) -> bool:
-    return len(key) > 2 and not (key.isalpha() and key.islower())
+def _is_name(key: str) -> bool:
+    """Whether it names a record wherever it occurs, unlike a plain word or a small number."""
+    return len(key) > 1 and not re.fullmatch(r"[a-z]+|\d\d", key)
 
 
 def _from_tools(tools: list[Function], context: Context) -> Iterator[Request]:
     for tool in tools:
-        required = [parameter for parameter in tool.parameters if parameter.required]
-        filled = {p.name: values for p in required if (values := _values(tool, p, context))}
-        if not filled:
-            if not required and not _acts(tool):
-                yield Request(f"Please {' '.join(_words(tool.name))}.", [""], f"Asks for {tool.name}", False, False)
+        action, about = _action(tool), f"Asks for {tool.name}"
+        required = {p.name: _values(tool, p, context) for p in tool.parameters if p.required}
+        if not required and not _acts(tool):
+            yield Request(f"Please {action}.", [""], about, names_a_record=False)
+        # An id with no known values still makes a request about a record that does not exist.
+        first = next((name for name in required if required[name] or IDENTIFYING.intersection(_words(name))), None)
+        if first is None:
             continue
-        first, *_ = filled
-        others = {
-            p.name: filled[p.name][-1] if p.name in filled else _plausible(p) for p in required if p.name != first
-        }
-        details = "".join(f", {' '.join(_words(name))} {value}" for name, value in others.items() if value)
+        others = {p.name: required[p.name][-1:] or _plausible(p) for p in tool.parameters if p.name in required}
+        details = "".join(f", {' '.join(_words(name))} {v[0]}" for name, v in others.items() if v and name != first)
         subject = " ".join(word for word in _words(first) if word not in IDENTIFYING)
-        action = " ".join(_words(tool.name))
         free_text = first in FREE_TEXT
         named = f"{action}:" if free_text else action if action.endswith(subject) else f"{action} for {subject}"
-        text = f"Please {named} {SLOT}{details}."
-        yield Request(text, filled[first], f"Asks for {tool.name}", _acts(tool), names_a_record=not free_text)
+        yield Request(f"Please {named} {SLOT}{details}.", required[first], about, _acts(tool), not free_text)
 
 
 def _values(tool: Function, parameter: Parameter, context: Context) -> list[str]:
@@ -190,10 +189,14 @@ def _keys(table: Table) -> list[str]:
     return _column(table, "id") or _column(table, next(iter(table.rows[0])))
 
 
-def _plausible(parameter: Parameter) -> str | None:
+def _plausible(parameter: Parameter) -> list[str]:
     if parameter.annotation in ("int", "float", "integer", "number"):
-        return "2"
-    return "2030-01-15" if {"date", "day"}.intersection(_words(parameter.name)) else None
+        return ["2"]
+    return ["2030-01-15"] if {"date", "day"}.intersection(_words(parameter.name)) else []
+
+
+def _action(tool: Function) -> str:
+    return " ".join(word for word in _words(tool.name) if word not in ("tool", "args"))
 
 
 def _acts(tool: Function) -> bool:
