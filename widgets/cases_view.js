@@ -2,7 +2,7 @@
 
 function view(shell) {
   const filter = { scenario: null, order: null };
-  let [chosen, scenarios, drawn] = [null, [], false];
+  let [chosen, listed, covered] = [null, null, null];
 
   const known = h("datalist", { id: uniqueId() });
   const coverage = h("div.ek-tools.ek-coverage", { role: "group", "aria-label": "Coverage" });
@@ -26,8 +26,8 @@ function view(shell) {
   const columns = [["test_id", "Id"], ["scenario", "Scenario"], ["prompt", "Query"]].map(([name, label]) =>
     h("button.ek-label", { name, onclick: () => sortBy(name), title: "Sort" }, label),
   );
-  const add = button("Add case", () => ask("New query", "What the user says to the agent", "add", "query"));
-  const paste = button("Paste rows", () => ask("Rows", "Copy rows from a spreadsheet, with their header", "paste", "text"));
+  const add = button("Add case", () => compose("New query", "What the user says to the agent", "add", "query"));
+  const paste = button("Paste rows", () => compose("Rows", "Copy rows from a spreadsheet, with their header", "paste", "text"));
   const tools = h("div.ek-tools", {}, search, tally, spacer(), add, paste);
   const side = h("div.ek-side", {}, tools, h("div.ek-case.ek-columns", {}, columns), list.element);
   const body = h("div", {}, coverage, h("div.ek-split", {}, side, pane), tree.element, known);
@@ -67,9 +67,10 @@ function view(shell) {
   }
 
   function update(screen) {
-    refill(false);
-    if (JSON.stringify([screen.scenarios, screen.balance]) === scenarios) return;
-    scenarios = JSON.stringify([screen.scenarios, screen.balance]);
+    if (screen.version !== listed) refill(false);
+    listed = screen.version;
+    if (JSON.stringify([screen.scenarios, screen.balance]) === covered) return;
+    covered = JSON.stringify([screen.scenarios, screen.balance]);
     const chips = screen.scenarios.map(([name, count]) => {
       const onclick = () => (narrow(filter.scenario === name ? null : name), refill(true));
       const props = { onclick, value: name, title: count ? name : "No case covers this scenario" };
@@ -83,11 +84,10 @@ function view(shell) {
   }
 
   function draw(screen) {
-    if (!drawn) {
+    if (listed === null) {
       list.set(screen.rows, 0, screen.total);
       tally.textContent = counted(screen.total, "case");
     }
-    drawn = true;
     if (screen.result) chosen = screen.result;
     if (chosen === null) drawForm(screen.form);
     else open(chosen, screen.form);
@@ -109,7 +109,7 @@ function view(shell) {
     if (await change(name, args)) refill(true);
   }
 
-  function ask(label, placeholder, action, key) {
+  function compose(label, placeholder, action, key) {
     const text = h("textarea.ek-input", { placeholder, rows: 5, "aria-label": label, dir: "auto" });
     const add = primary("Add", () => (text.value.trim() ? changeAndOpen(action, { [key]: text.value }) : text.focus()));
     const cancel = button("Cancel", () => (chosen === null ? drawForm(null) : open(chosen)));
@@ -120,11 +120,13 @@ function view(shell) {
   function drawForm(form) {
     chosen = form?.test_id ?? null;
     if (!form) return put(pane, h("div.ek-empty", {}, "Choose a case to edit it."));
-    const of = (label, kind, key, props) => field(label, kind, form[key], (value) => set(form, key, value), props);
+    const named = renamable(form.test_id);
+    const saver = (key) => (value) => named((id) => set(id, key, value), key === "test_id" ? value : undefined);
+    const of = (label, kind, key, props) => field(label, kind, form[key], saver(key), props);
     const actions = [
-      primary("Run now", () => run(form.test_id), { title: "Call the agent once on this case. No run is saved." }),
-      button("Duplicate", () => changeAndOpen("duplicate", { test_id: form.test_id })),
-      button("Delete", () => remove(form.test_id)),
+      primary("Run now", () => named(run), { title: "Call the agent once on this case. No run is saved." }),
+      button("Duplicate", () => named((test_id) => changeAndOpen("duplicate", { test_id }))),
+      button("Delete", () => named(remove)),
     ];
     const others = [
       ["inputs", of("Inputs (JSON)", "json", "inputs", { placeholder: '{"keyword": "value"}' })],
@@ -148,12 +150,12 @@ function view(shell) {
     );
   }
 
-  async function set(form, key, value) {
-    const id = form.test_id;
-    const rename = (to) => ([chosen, form.test_id] = [chosen === form.test_id ? to : chosen, to]);
-    if (key === "test_id") rename((value = value.trim()));
-    const reply = await save("set", { test_id: id, field: key, value });
-    if (key === "test_id" && reply.error) rename(id);
+  async function set(test_id, key, value) {
+    const reply = await save("set", { test_id, field: key, value });
+    if (key === "test_id" && !reply.error && chosen === test_id) {
+      chosen = value;
+      refill(false);
+    }
     return reply;
   }
 

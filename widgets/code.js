@@ -68,6 +68,7 @@ function codeEditor(text, run) {
     else if (start === end && !event.shiftKey) type("    ");
     else shift(lineStart, Math.max(end, lineStart + value.slice(lineStart).search(/[^ ]|$/)), event.shiftKey);
     event.preventDefault();
+    event.stopPropagation();
   }
 
   function shift(start, end, left) {

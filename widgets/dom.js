@@ -49,6 +49,10 @@ function debounced(work, milliseconds) {
   };
 }
 
+function onEnter(input, work) {
+  input.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && work());
+}
+
 function searchBox(label, search) {
   const props = { type: "search", placeholder: label, "aria-label": label, oninput: debounced(search, 120) };
   return h("input.ek-input.ek-search", props);

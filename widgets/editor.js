@@ -11,15 +11,15 @@ const STATES = {
 /** `draw(screen)` builds the fields anew. `update(screen)` refreshes whatever is not being typed in. */
 function editor(shell, { title, body, example, draw, update = () => {} }) {
   let reading; // the drawing that edits start from: see Editor.edit
-  let [latest, inFlight] = [null, 0];
+  let [latest, inFlight, refused] = [null, 0, []];
 
   const [state, file, origin] = [h("span"), h("span.ek-muted.ek-mono.ek-name"), h("div.ek-foot")];
   const [stale, panel] = [h("div.ek-notice"), h("div.ek-notice")];
   const undo = button("Undo", () => change("undo"));
   const changes = button("Changes", showChanges, { title: "What has changed since the draft" });
   const approve = primary("Approve", () => change("approve"));
-  const sentence = h("input.ek-input.ek-spacer", { placeholder: `Or say what to change: “${example}”`, "aria-label": "Revision" });
-  sentence.onkeydown = (event) => event.key === "Enter" && !event.isComposing && revise();
+  const sentence = h("input.ek-input.ek-spacer", { "aria-label": "Revision" });
+  onEnter(sentence, revise);
   const bar = h("div.ek-bar", {}, h("b.ek-title", {}, title), state, file, spacer(), h("div.ek-line", {}, undo, changes, approve));
   const revising = h("div.ek-tools.ek-revising", {}, sentence, button("Revise", revise));
   put(shell.root, bar, body, shell.notices, stale, panel, revising, origin);
@@ -34,16 +34,19 @@ function editor(shell, { title, body, example, draw, update = () => {} }) {
     undo.disabled = !screen.undoable;
     approve.disabled = ["approved", "missing"].includes(screen.state);
     changes.disabled = screen.state === "missing";
+    for (const control of revising.children) control.disabled = !screen.revisable;
+    sentence.placeholder = `${screen.revisable ? "Or" : "With a model, you can also"} say what to change: “${example}”`;
     update(screen);
   }
 
   function redraw(screen) {
     reading = { reading: uniqueId(), version: screen.version };
+    refused = [];
     draw(screen);
     heading(screen);
   }
 
-  async function send(name, args, insist) {
+  async function send(name, args, insist = false) {
     inFlight++;
     const reply = await shell.request("edit", { change: name, args, ...reading, insist });
     inFlight--;
@@ -61,10 +64,14 @@ function editor(shell, { title, body, example, draw, update = () => {} }) {
     if (reply.result) heading(reply.result);
     if (reply.conflict) {
       const hint = { title: "Save your edit over the file as it is now. A copy of that is kept in drafts/." };
-      const keep = button("Keep my edit", () => change(name, args, true), hint);
-      shell.complain(reply, button("Reload", reload), keep);
+      refused.push([name, args]);
+      shell.complain(reply, button("Reload", reload), button("Keep my edit", insist, hint));
     }
     return reply;
+  }
+
+  async function insist() {
+    for (const [name, args] of [...refused]) await change(name, args, true);
   }
 
   /** Make a change after which the form is drawn again. Gives the screen, unless it failed. */

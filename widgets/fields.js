@@ -6,15 +6,16 @@
  */
 function autosave(box, control, save, { onLeave = false } = {}) {
   const problem = h("div.ek-problem", { role: "alert" });
-  const read = () => (control.type === "checkbox" ? control.checked : control.value);
+  const read = () => (control.type === "checkbox" ? control.checked : onLeave ? control.value.trim() : control.value);
   let sent = read();
 
   async function flush() {
     const value = read();
     if (value === sent) return problem.textContent || box.classList.remove("ek-unsaved");
     sent = value;
-    const { error } = await save(value);
+    const { error, conflict } = await save(value);
     if (value !== read()) return;
+    if (error && !conflict) sent = undefined; // a full disk may be gone by the next try
     problem.textContent = error ?? "";
     control.setAttribute("aria-invalid", Boolean(error));
     box.classList.toggle("ek-unsaved", Boolean(error));
@@ -53,3 +54,16 @@ function rubricField(shell, metric, label = "Rubric") {
 }
 
 const choices = (...values) => values.map((value) => [value, value.replaceAll("_", " ")]);
+
+/**
+ * For something that Python knows by a name which can be edited. Gives `named(send, renamed)`, which calls `send` with
+ * the name once any renaming under way has been accepted or refused: guessing could send an edit to a namesake.
+ */
+function renamable(name) {
+  let current = Promise.resolve(name);
+  return (send, renamed) => {
+    const [before, reply] = [current, current.then(send)];
+    if (renamed !== undefined) current = reply.then(({ error }) => (error ? before : renamed));
+    return reply;
+  };
+}

@@ -36,7 +36,7 @@ function view(shell) {
       else shell.tell(`The code does not define ${metric.name}.`);
     }
     const name = h("button.ek-link.ek-mono.ek-name", { onclick: jump, title: "Go to its code" }, metric.name);
-    const heading = h("div.ek-line", {}, name, badge(metric.kind, "skipped"), spacer(), h("span.ek-muted", {}, `passes at ${metric.threshold}`));
+    const heading = h("div.ek-heading", {}, name, spacer(), h("span.ek-muted.ek-nowrap", {}, `${metric.kind} ≥ ${metric.threshold}`));
     return h("div.ek-rubric", {}, heading, rubricField(shell, metric, `Rubric of ${metric.name}`));
   }
 

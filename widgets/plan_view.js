@@ -11,19 +11,16 @@ function view(shell) {
   const body = h("div.ek-body.ek-stack");
   const { save, change, show } = editor(shell, { title: "Plan", body, example: "add a metric for tone", draw });
 
-  /** Makes the fields of `item`. Later edits go to its new name without waiting for Python to confirm it. */
-  const fieldsOf = (section, item) => (label, kind, key, props) =>
-    field(label, kind, item[key], async (typed) => {
-      const [name, before] = [item.name ?? null, item[key]];
-      item[key] = key === "min_pass_rate" && typed === "" ? null : typed;
-      const reply = await save("set", { section, name, field: key, value: item[key] });
-      if (reply.error) item[key] = before;
-      return reply;
-    }, props);
-
-  function remover(section, item) {
-    const onclick = () => change("remove", { section, name: item.name });
-    return h("button.ek-icon.ek-remove", { onclick, title: "Remove", "aria-label": `Remove ${item.name}` }, "✕");
+  /** What edits one part of the plan: `set` saves a value, `of` makes a field, and `remover` a button. */
+  function partOf(section, item) {
+    const named = renamable(item.name ?? null);
+    const set = (key, value) => named((name) => save("set", { section, name, field: key, value }), key === "name" ? value : undefined);
+    const remove = () => named((name) => change("remove", { section, name }));
+    return {
+      set,
+      of: (label, kind, key, props) => field(label, kind, item[key], (typed) => set(key, key === "min_pass_rate" ? typed || null : typed), props),
+      remover: h("button.ek-icon.ek-remove", { onclick: remove, title: "Remove", "aria-label": `Remove ${item.name}` }, "✕"),
+    };
   }
 
   function group(title, section, items) {
@@ -35,11 +32,11 @@ function view(shell) {
   }
 
   function metricCard(metric, damages) {
-    const of = fieldsOf("metrics", metric);
+    const { set, of, remover } = partOf("metrics", metric);
     const catches = damages.map((damage) =>
       field(damage.replaceAll("_", " "), "check", metric.catches.includes(damage), (on) => {
         metric.catches = damages.filter((other) => (other === damage ? on : metric.catches.includes(other)));
-        return save("set", { section: "metrics", name: metric.name, field: "catches", value: metric.catches });
+        return set("catches", metric.catches);
       }),
     );
     return h(
@@ -53,7 +50,7 @@ function view(shell) {
         of("Threshold", "number", "threshold", { title: "A value from 0 to 1 at or above this passes" }),
         of("Weight", "number", "weight"),
         of("Required", "check", "required"),
-        remover("metrics", metric),
+        remover,
       ),
       of("Rubric", "area", "rubric", { placeholder: "What passes and what fails, so that two people would agree" }),
       h(
@@ -66,17 +63,17 @@ function view(shell) {
   }
 
   function scenarioRow(scenario) {
-    const of = fieldsOf("scenarios", scenario);
+    const { of, remover } = partOf("scenarios", scenario);
     const parts = [of("Scenario", "name", "name"), of("Description", "area", "description", { rows: 1 })];
-    return h("div.ek-fields.ek-scenario", { role: "group", "aria-label": scenario.name }, parts, remover("scenarios", scenario));
+    return h("div.ek-fields.ek-scenario", { role: "group", "aria-label": scenario.name }, parts, remover);
   }
 
   function draw({ plan, damages }) {
     const { summary, framework, tools } = plan.agent;
-    const passing = fieldsOf("passing", plan.passing);
+    const passing = partOf("passing", plan.passing).of;
     put(
       body,
-      fieldsOf(null, plan)("Goal", "area", "goal", { rows: 1, placeholder: "What matters, in a sentence" }),
+      partOf(null, plan).of("Goal", "area", "goal", { rows: 1, placeholder: "What matters, in a sentence" }),
       summary && h("div.ek-muted.ek-text", {}, summary),
       (framework || tools.length) && h("div.ek-line", {}, framework && badge(framework, "info"), tools.map((tool) => badge(tool, "kind-tool"))),
       group("Metrics", "metrics", plan.metrics.map((metric) => metricCard(metric, damages))),

@@ -3,9 +3,11 @@
 
 export default {
   async render({ model, el }) {
-    // Restored from a saved notebook with no kernel, a widget could do nothing: its static form reads better.
+    // With no kernel a widget could save nothing, so it gives way to its static form.
     const own = await model.widget_manager?.get_model?.(model.get("key")).catch(() => null);
-    if (own?.comm_live === false) return fill(el, "<span class='ek-unconnected'></span>") && undefined;
+    const giveWay = () => own?.comm_live === false && put(el, h("span.ek-unconnected"));
+    if (giveWay()) return;
+    model.on("comm_live_update", giveWay);
 
     const shell = connect(model);
     const show = view(shell);
@@ -40,7 +42,7 @@ export default {
 
 function connect(model) {
   const [link, problem, progress] = [1, 2, 3].map(() => h("div.ek-notice", { role: "status" }));
-  const root = h("div.ek.ek-card.ek-live", { "data-lm-suppress-shortcuts": "true" });
+  const root = h("div.ek.ek-card.ek-live", { onkeydown: keepKeys });
   const pending = new Map();
   let unreadable = false;
 
@@ -107,11 +109,7 @@ function connect(model) {
       root.classList.toggle("ek-unreadable", unreadable);
       if (!unreadable) show(reply.result);
     },
-
-    close() {
-      model.off("msg:custom", receive);
-      model.off("comm_live_update", disconnected);
-    },
+    close: () => model.off("msg:custom", receive),
   };
 
   function receive(message) {
@@ -125,19 +123,16 @@ function connect(model) {
     waiting.resolve(message);
   }
 
-  function disconnected() {
-    put(link, h("div.ek-note.ek-warning", {}, DISCONNECTED));
-    for (const part of root.children) part.inert = part !== shell.notices;
-    shell.request = () => new Promise(() => {});
-  }
-
   model.on("msg:custom", receive);
-  model.on("comm_live_update", disconnected);
   return shell;
 }
 
 const WAITING = "Waiting for the kernel, so this is not done or saved yet. If it has been restarted, run the cell again.";
-const DISCONNECTED = "The kernel has gone. What was saved is in the workspace: run the cell again to carry on.";
+
+/** To the notebook, plain keys are commands that add and delete cells. Shortcuts such as Ctrl+S still reach it. */
+function keepKeys(event) {
+  if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
+}
 
 function notice(tone, content, ...choices) {
   const close = h("button.ek-icon", { "aria-label": "Dismiss", onclick: () => note.remove() }, "✕");

@@ -62,7 +62,7 @@ function spanTree(shell, ...extras) {
       "/": () => search.focus(),
     },
   });
-  search.onkeydown = (event) => event.key === "Enter" && nextMatch();
+  onEnter(search, nextMatch);
   const tools = h("div.ek-tools", {}, search, tally, spacer(), plumbing, foldAll);
   const side = h("div.ek-side", {}, tools, list.element);
   const element = h("div.ek-tree", {}, h("div.ek-bar", {}, head, extras), h("div.ek-split", {}, side, pane));
@@ -77,7 +77,7 @@ function spanTree(shell, ...extras) {
       props,
       h("span.ek-indent", { style: `width: ${Math.min(row.level, 10) * 14}px` }),
       h("span.ek-twist", {}, row.hasChildren && (closed ? "▸" : "▾")),
-      fill(h("span.ek-kind", { title: row.kind, role: "img", "aria-label": row.kind }), icon),
+      fill(h("span.ek-kind", { title: row.id === null ? undefined : row.kind }), icon),
       h(
         "div.ek-words",
         {},
@@ -106,7 +106,7 @@ function spanTree(shell, ...extras) {
     const rows = [whole, ...visibleRows(screen.rows, state)];
     const folded = screen.rows.filter((row) => row.plumbing).length;
     list.set(rows, rows.findIndex((row) => row.id === selected));
-    tally.textContent = state.found ? `${state.found.size.toLocaleString("en")} found` : counted(screen.rows.length, "span");
+    tally.textContent = state.found ? `${state.found.size.toLocaleString("en")} found` : counted(screen.total, "span");
     put(plumbing, "Plumbing", h("b", {}, folded.toLocaleString("en"))).setAttribute("aria-pressed", state.plumbing);
     foldAll.textContent = state.closed.size ? "Unfold all" : "Fold all";
     plumbing.hidden = !folded;

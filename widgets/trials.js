@@ -5,7 +5,7 @@ function trialBrowser(shell) {
 
   const head = h("div.ek-line");
   const summary = h("div.ek-body.ek-stack.ek-summary");
-  const again = button("", () => work("Running trials", "run_again"), { title: "Calls the agent" });
+  const again = button("", () => work("Running trials", "run_again"), { title: "Calls the agent on every enabled case, with no spending cap" });
   const score = button("Score", () => work("Scoring", "score"), { title: "Never calls the agent; judges call their model" });
   const search = searchBox("Search trials", narrow);
   const metric = h("select.ek-input", { onchange: narrow, "aria-label": "Metric" });

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from evalkit.core.case_file import CaseFile
-from evalkit.core.runs import _natural as natural
+from evalkit.core.runs import natural
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trial import Trial
@@ -59,6 +59,8 @@ class CaseGrid(Editor[CaseFile], TreeView):
 
     def set(self, test_id: str, field: str, value: Any) -> None:
         reference = self.file[test_id].reference
+        if field == "test_id" and not value:
+            raise EvalkitError("A case needs an id.")
         if field in JSON_FIELDS:
             value = _json(value.strip() or JSON_FIELDS[field])
         elif field == "reference" and value and not isinstance(reference, str | None):

@@ -38,6 +38,7 @@ class Editor(View, Generic[File]):
             "file": f"{self.workspace.path.name}/{self.file.filename}",
             "state": self.file.state,
             "origin": render("editors", "origin", self.file.origin.drafted),
+            "revisable": self.workspace.model is not None and self.file.exists(),
             "undoable": self._undoable(version),
             **self.content(brief),
         }
@@ -75,7 +76,7 @@ class Editor(View, Generic[File]):
         from evalkit.workflows.revision import revise
 
         self._revision = revise(self.file, sentence)
-        return render("editors", "revision", self._revision)
+        return render("records", "proposal", self._revision)
 
     def accept(self) -> None:
         if self._revision:

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import evalkit as ek
+from evalkit.core.runner import is_current
 from evalkit.core.runs import Run
 from evalkit.core.workspace import Workspace
+from evalkit.stages.probe import probe_status
 from evalkit.views.markup import counted, render
+from evalkit.views.run_browser import arguments_like
 from evalkit.views.widget import View
 
 
@@ -34,7 +37,6 @@ MAKE = {
     "plan": Step("plan", "Draft a plan", 'ek.draft_plan(ws, "What matters, in a sentence")', button=False),
     "cases": Step("cases", "Draft test cases", "ek.draft_cases(ws)"),
     "probe": Step("probe", "Probe the agent", "ek.instrument(ws)"),
-    "run": Step("run", "Run the trials", "run = ek.run_trials(ws)"),
     "metrics": Step("metrics", "Draft the metric code", "ek.draft_metrics(ws.runs[-1])"),
     "report": Step("report", "Score and report", "ek.report(ek.score(ws.runs[-1]))"),
 }
@@ -61,8 +63,10 @@ class Overview(View):
             ek.draft_metrics(workspace.runs[-1])
         elif stage == "report":
             ek.report(ek.score(workspace.runs[-1]))
+        elif stage == "run":
+            ek.run_trials(workspace, **_run_arguments(workspace))
         else:
-            {"cases": ek.draft_cases, "probe": ek.instrument, "run": ek.run_trials}[stage](workspace)
+            {"cases": ek.draft_cases, "probe": ek.instrument}[stage](workspace)
 
     def _html(self, live: bool) -> str:
         stages = stages_of(self.workspace)
@@ -70,8 +74,6 @@ class Overview(View):
 
 
 def stages_of(workspace: Workspace) -> list[Stage]:
-    from evalkit.stages.probe import probe_status
-
     plan, cases, metrics = workspace.plan, workspace.cases, workspace.metrics
     run = workspace.runs[-1] if workspace.runs else None
     runnable = workspace.agent is not None and not (run is not None and run.info.imported)
@@ -93,16 +95,25 @@ def next_step(workspace: Workspace, stages: list[Stage]) -> Step:
             advice = f"What the {stage.name} came from has changed: check and approve, or draft again"
             return Step(stage.name, advice, f"ek.review(ws.{stage.name})", button=False)
         if stage.needed and stage.state in ("missing", "stale", "unfinished"):
-            return IMPORT if stage.name == "run" and workspace.agent is None else MAKE[stage.name]
+            return _run_step(workspace) if stage.name == "run" else MAKE[stage.name]
     for stage in stages:
         if stage.state == "draft":
             return Step(stage.name, f"Review the drafted {stage.name}", f"ek.review(ws.{stage.name})", button=False)
     return READ
 
 
-def _run(run: Run) -> Stage:
-    from evalkit.core.runner import is_current
+def _run_step(workspace: Workspace) -> Step:
+    if workspace.agent is None:
+        return IMPORT
+    arguments = "".join(f", {name}={value!r}" for name, value in _run_arguments(workspace).items())
+    return Step("run", "Run the trials", f"run = ek.run_trials(ws{arguments})")
 
+
+def _run_arguments(workspace: Workspace) -> dict[str, Any]:
+    return arguments_like(workspace.runs[-1]) if workspace.runs else {"repeats": 3}
+
+
+def _run(run: Run) -> Stage:
     state = "stale" if not is_current(run) else "unfinished" if len(run) < run.info.planned else "done"
     return Stage("run", state, f"{run.name}: {counted(len(run), 'trial')}")
 

@@ -24,22 +24,22 @@ class PlanEditor(Editor[PlanFile]):
         return render("editors", "plan", self.file, self.file.read(), brief=True)
 
     def set(self, section: str | None, name: str | None, field: str, value: Any) -> None:
-        plan = self.file.read().model_dump()
-        part = plan[section] if section else plan
+        plan = self.file.read().model_dump(exclude_unset=True)
+        part = plan.setdefault(section, {}) if section else plan
         (part if name is None else _named(part, name))[field] = value
         try:
             self.file.save(Plan.model_validate(plan))
         except ValidationError as error:
             raise EvalkitError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
-    def add(self, section: str) -> str:
-        items = self.file.read().model_dump()[section]
-        names = (f"{section.removesuffix('s')}_{number}" for number in count(len(items) + 1))
-        name = next(name for name in names if all(item["name"] != name for item in items))
-        # A rubric needs no code, so the new metric is of use at once: to a judge, or else to a person.
-        fresh = {"name": name, "kind": "judge"} if section == "metrics" else {"name": name}
-        self.file.update(**{section: [*items, fresh]})
-        return name
+    def add(self, section: str) -> None:
+        taken = {item.name for item in getattr(self.file, section)}
+        names = (f"{section.removesuffix('s')}_{number}" for number in count(len(taken) + 1))
+        name = next(name for name in names if name not in taken)
+        if section == "metrics":
+            self.file.set_metric(name, kind="judge")
+        else:
+            self.file.set_scenario(name)
 
     def remove(self, section: str, name: str) -> None:
         (self.file.remove_metric if section == "metrics" else self.file.remove_scenario)(name)

@@ -4,6 +4,8 @@ from collections import Counter
 from itertools import groupby
 from typing import Any
 
+import evalkit as ek
+from evalkit.core.runner import is_current
 from evalkit.core.runs import Run, TrialKey
 from evalkit.core.scoring.scores import Scores
 from evalkit.views.markup import one_line, render
@@ -37,7 +39,7 @@ class RunBrowser(TreeView):
             "metrics": self._metrics(),
             "scenarios": list(dict.fromkeys(row.scenario for row in self.run.rows.values() if row.scenario))[:PAGE],
             "runnable": not self.run.info.imported and self.run.workspace.agent is not None,
-            "unfinished": len(self.run) < self.run.info.planned,
+            "unfinished": can_finish(self.run),
             "scorable": self.run.workspace.metrics.exists() and len(self.run) > 0,
         }
         if brief and self.run.rows:
@@ -81,22 +83,15 @@ class RunBrowser(TreeView):
         return f"Added {cases[-1].test_id} to {cases.filename}."
 
     def run_again(self) -> None:
-        """Finish an interrupted run, or else start one like it."""
-        from evalkit.stages.trials import run_trials
-
-        workspace, info = self.run.workspace, self.run.info
-        self._runs_before = len(workspace.runs)
+        self._runs_before = len(self.run.workspace.runs)
         try:
-            repeats = 1 + max((index for _, index in self.run.rows), default=0)
-            self.run = run_trials(workspace, repeats=repeats, params=info.params)
+            self.run = ek.run_trials(self.run.workspace, **arguments_like(self.run))
         finally:
             self._catch_up()
             self._runs_before, self.changed = None, True
 
     def score(self) -> None:
-        from evalkit.core.scoring.scorer import score
-
-        score(self.run)
+        ek.score(self.run)
         self.changed = True
 
     def _metrics(self) -> list[str]:
@@ -120,7 +115,8 @@ class RunBrowser(TreeView):
 
     def _catch_up(self) -> None:
         runs = self.run.workspace.runs
-        if self._runs_before is not None and len(runs) > self._runs_before:
+        # A new run is followed only from its first trial on: stopped before that, it is deleted.
+        if self._runs_before is not None and len(runs) > self._runs_before and runs[-1].rows:
             self.run = runs[-1]
         if (stamp := self._stamp()) != self._seen:
             self.run = Run(self.run.workspace, self.run.path)
@@ -130,3 +126,16 @@ class RunBrowser(TreeView):
         files = [self.run.path / name for name in ("run.json", "index.jsonl", "scores.json")]
         found = [file.stat() for file in [*files, self.run.workspace.path / "labels.jsonl"] if file.exists()]
         return [(stat.st_mtime_ns, stat.st_size) for stat in found]
+
+
+def can_finish(run: Run) -> bool:
+    return len(run) < run.info.planned and is_current(run)
+
+
+def arguments_like(run: Run) -> dict[str, Any]:
+    """What to give `run_trials` so that it finishes this run or, if it cannot be finished, makes another like it."""
+    arguments: dict[str, Any] = {"repeats": 1 + max((index for _, index in run.rows), default=0)}
+    if can_finish(run):
+        enabled = sum(not case.disabled for case in run.workspace.cases)
+        arguments = {"repeats": run.info.planned // enabled, "name": run.name}
+    return arguments | ({"params": run.info.params} if run.info.params else {})

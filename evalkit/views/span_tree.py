@@ -1,15 +1,15 @@
 """A trace, or a trial with its scores, as a tree of spans beside the detail of one."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import Any
 
 from msgspec.structs import replace
 
 from evalkit.records.score import Score
-from evalkit.records.trace import Message, Span, Trace
+from evalkit.records.trace import Message, Span, ToolCall, Trace
 from evalkit.records.trial import Trial
 from evalkit.views.markup import as_text, duration, one_line, render
 from evalkit.views.widget import View
@@ -81,7 +81,8 @@ class SpanTree:
         return {
             "head": render("trace", "head", self.trace, self.trial, self.scores),
             "about": one_line(self.trial.case.prompt if self.trial else self.trace.input),
-            "rows": self._rows(FIRST_ROWS if brief else None),
+            "rows": self._rows[:FIRST_ROWS] if brief else self._rows,
+            "total": len(self._rows),
             "selected": opening,
             "detail": self.detail(opening, brief),
         }
@@ -98,7 +99,7 @@ class SpanTree:
         return [ordinal for ordinal, held in enumerate(self._searched) if text.casefold() in held]
 
     def static(self) -> str:
-        rows = [row for row in self._rows(None) if not row["plumbing"]]
+        rows = [row for row in self._rows if not row["plumbing"]]
         return render("trace", "static", self.trace, self.trial, self.scores, rows, self._conversation(), brief=True)
 
     def _opening(self) -> int | None:
@@ -110,12 +111,13 @@ class SpanTree:
         passed_on = {span.parent for span in failed}
         return next((span.ordinal for span in failed if span.ordinal not in passed_on), None)
 
-    def _rows(self, limit: int | None) -> list[dict[str, Any]]:
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
         times = [time for span in self.trace.spans for time in (span.start_ns, span.end_ns) if time is not None]
         begin = min(times, default=0)
         extent = max(max(times, default=0) - begin, 1)
         rows = []
-        for span, depth in depth_first(self.trace.spans)[:limit]:
+        for span, depth in depth_first(self.trace.spans):
             pins = [(metric, score.status) for metric, score in self._cited.get(span.ordinal, {}).items()]
             tokens = (span.usage.input_tokens or 0) + (span.usage.output_tokens or 0) if span.usage else 0
             row = {
@@ -147,10 +149,11 @@ class SpanTree:
             messages.insert(0, Message(role="user", content=asked))
         if answer and not any(m.role == "assistant" and m.content.strip() == answer.strip() for m in messages):
             messages.append(Message(role="assistant", content=answer))
-        return messages
+        told = any(message.tool_calls for message in messages)
+        return messages if told else _with_calls(messages, trace.tool_calls or [])
 
     def _as_called(self, span: Span) -> Span:
-        """A tool's span with its call's arguments and result, which are unwrapped and named where the span's are not."""
+        """A tool's span with its call's arguments and result: a framework's own are often wrapped or unnamed."""
         call = self._calls.get(span.ordinal) if span.kind == "tool" else None
         return replace(span, input=call.arguments, output=call.result) if call else span
 
@@ -208,6 +211,17 @@ def words_of(messages: list[Message]) -> list[Any]:
     """The words of messages and of their tool calls, without the names of our own fields."""
     calls = [call for message in messages for call in message.tool_calls]
     return [message.content for message in messages] + [part for call in calls for part in (call.name, call.arguments)]
+
+
+def _with_calls(messages: list[Message], calls: list[ToolCall]) -> list[Message]:
+    """Where no model's message tells of the tool calls, put each before the answer of the turn in which it ran."""
+    waiting, merged = deque(Message(role="call", tool_calls=[call], span=call.span) for call in calls), []
+    for message, following in zip_longest(messages, messages[1:]):
+        next_turn = following.span if following else None
+        while message.role == "assistant" and waiting and (next_turn is None or (waiting[0].span or 0) < next_turn):
+            merged.append(waiting.popleft())
+        merged.append(message)
+    return [*merged, *waiting]
 
 
 def _name(span: Span) -> str:

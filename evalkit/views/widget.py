@@ -62,7 +62,7 @@ class Widget(anywidget.AnyWidget):
             if self._job:
                 self._job.stopped = True
         elif request["action"] not in self.view.jobs:
-            self._answer(request)
+            self._reply(request, self._attempt(request))
         elif self._job:
             self.send({"id": request["id"], "error": "This view is still at work. Wait for it, or press Stop."})
         else:
@@ -73,14 +73,17 @@ class Widget(anywidget.AnyWidget):
         try:
             with watched_by(job):
                 job.tell({})
-                self._answer(request)
+                reply = self._attempt(request)
         except KeyboardInterrupt:
-            self.send({"id": request["id"], "stopped": True})
-        finally:
-            self._job = None
+            reply = {"stopped": True}
+        self._job = None
+        self._reply(request, reply)
 
-    def _answer(self, request: dict[str, Any]) -> None:
-        self.send({"id": request["id"], **attempt(lambda: getattr(self.view, request["action"])(**request["args"]))})
+    def _attempt(self, request: dict[str, Any]) -> dict[str, Any]:
+        return attempt(lambda: getattr(self.view, request["action"])(**request["args"]))
+
+    def _reply(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
+        self.send({"id": request["id"], **reply})
         if self.view.changed:
             self.view.changed = False
             self._on_change()
@@ -109,5 +112,5 @@ def attempt(work: Callable[[], Any]) -> dict[str, Any]:
         return {"result": work()}
     except EvalkitError as error:
         return {"error": str(error), "conflict": isinstance(error, Conflict)}
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         return {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}

@@ -15,7 +15,7 @@ SETTINGS = {
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},  # so that cells out of sight exist
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
 }
-PANEL = "window.jupyterapp?.shell.currentWidget"
+PANEL = "jupyterapp.shell.currentWidget"
 
 
 @contextmanager
@@ -65,7 +65,7 @@ class Notebook:
         self.wait_until_idle()
 
     def wait_until_idle(self):
-        self.page.wait_for_function(f"{PANEL}?.sessionContext?.session?.kernel?.status === 'idle'")
+        self.page.wait_for_function(f"window.jupyterapp && {PANEL}?.sessionContext?.session?.kernel?.status === 'idle'")
 
     def command(self, name, **args):
         self.page.evaluate("async ([name, args]) => void await jupyterapp.commands.execute(name, args)", [name, args])
@@ -93,4 +93,5 @@ class Notebook:
 
     def _assert_no_traceback(self):
         outputs = self.page.evaluate(f"{PANEL}.model.toJSON().cells.flatMap((cell) => cell.outputs ?? [])")
-        assert not [output["evalue"] for output in outputs if output["output_type"] == "error"]
+        errors = [output["evalue"] for output in outputs if output["output_type"] == "error"]
+        assert not errors, errors
