@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from evalkit.core.drafts import Draft
 from evalkit.records.errors import EvalkitError

@@ -53,7 +53,7 @@ class Dimension(Struct, frozen=True):
 
 
 class MetaEvaluation(Struct, Shown, frozen=True):
-    """The measured `facts` of A and B, and a judge's verdict on each of the `dimensions`. With no judge there are none."""
+    """The measured `facts` of A and B, and, if there is a judge, its verdict on each of the `dimensions`."""
 
     facts: tuple[Facts, Facts]
     dimensions: list[Dimension] = []

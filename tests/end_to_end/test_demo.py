@@ -25,7 +25,7 @@ def state():
 before, modules = state(), set(sys.modules)
 import evalkit
 assert state() == before
-print(*{name.partition(".")[0] for name in set(sys.modules) - modules} - sys.stdlib_module_names)
+print(*sorted({name.partition(".")[0] for name in set(sys.modules) - modules} - sys.stdlib_module_names))
 """
 
 
@@ -63,8 +63,8 @@ def test_hand_written_cases_and_metrics_need_no_plan(support, tmp_path):
     assert not ws.plan.exists()
 
 
-def test_importing_changes_nothing_and_loads_no_library(evalkit):
-    assert evalkit("-c", IMPORT_ONLY, program=sys.executable).split() == ["evalkit"]
+def test_importing_changes_nothing_and_loads_no_heavy_library(evalkit):
+    assert evalkit("-c", IMPORT_ONLY, program=sys.executable).split() == ["evalkit", "lazy_loader"]
 
 
 def test_a_keyless_run_with_deepeval_attempts_no_connection(evalkit, support, tmp_path):

@@ -124,14 +124,14 @@ def _read_plan(name: str, text: str) -> tuple[str, list[str]]:
             keys = [str(key) for part in [plan, *metrics] for key, value in part.items() if value]
             return " ".join(keys), [str(metric["name"]) for metric in metrics]
     titles = re.findall(r"^(#+|\s*(?:[-*|]|\d+\.)?)\s*(?:(?<=#) ?(.+)|\*\*(.+?)\*\*)", text, re.M)
-    headings, items, depth = [], [], None
+    headings, items, depth = list[str](), list[str](), 0
     for mark, heading, bold in titles:
         if not mark.startswith("#"):
             items += [bold] if depth else []
         elif depth and len(mark) > depth:
             headings += [heading]
         else:
-            depth = len(mark) if re.search(r"metrics\b", heading, re.I) else None
+            depth = len(mark) if re.search(r"metrics\b", heading, re.I) else 0
     names = [re.sub(r"(?i)^(metric)?[\s\d.:)]*|\s*\(.*", "", title).strip(" :*`") for title in headings or items]
     return " ".join(heading + bold for _, heading, bold in titles), [name for name in names if _words(name)]
 

@@ -50,7 +50,7 @@ def score(run: Run, concurrency: int | None = None, *, rescore: bool = False) ->
     if saved and not workspace.metrics.exists():
         return Scores(run, saved)  # a teammate's run, which came without its metric code
     metrics = prepare_metrics(workspace)
-    columns = [Column(m.planned.model_dump(), m.fingerprint, m.grader and m.grader.judge) for m in metrics]
+    columns = [Column(m.planned.model_dump(), m.fingerprint, m.grader.judge if m.grader else None) for m in metrics]
     sheet = Sheet(columns, workspace.plan.passing.model_dump())
     _carry_over(run, sheet, None if rescore else saved)
     try:

@@ -88,7 +88,8 @@ def admits_failure(answer: str, failure: str = "") -> bool:
 
 
 def _makes_good(later: ToolCall, failed: ToolCall, answer: str) -> bool:
-    dropped = _values(failed.arguments) - _values(later.arguments)
+    kept = "\n".join(_values(later.arguments))
+    dropped = [value for value in _values(failed.arguments) if value not in kept]
     if later.name == failed.name:
         # A retry, perhaps corrected. But if the answer still speaks of an id that only failed, it was another job.
         return not any(re.search(r"\d", value) and len(value) > 2 and value in answer for value in dropped)
