@@ -31,7 +31,7 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
-	$(INSTALL) --editable .
+	$(INSTALL) --editable '.[lessons]'
 	touch $@
 
 .venv/installed-dev: .venv/installed
