@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 import evalkit as ek
 from evalkit.core.selfcheck import tryout
@@ -214,3 +215,21 @@ def test_damage_is_repeatable_and_another_seed_gives_other_copies(damage):
     copies = [damaged(TRIALS[0], damage, TRIALS, seed) for seed in range(8)]
     assert copies[0] and copies[0] == damaged(TRIALS[0], damage, TRIALS, 0)
     assert damage in ("empty_answer", "dropped_tool_call") or any(each != copies[0] for each in copies)
+
+
+def test_a_coding_metric_runs_the_projects_tests_on_real_and_damaged_files(store, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    (project / "sums.py").write_text("def add(a, b): return a - b\n")
+    (project / "test_sums.py").write_text("from sums import add\ndef test_add(): assert add(1, 2) == 3\n")
+    ws = ek.Workspace(tmp_path / "evals", source=project)
+    ws.plan.set_metric("right", catches=["wrong_outcome"])
+    case = ek.Case(test_id="add", query="Fix add.", expected={"tests": ["test_sums.py"]})
+    store([ek.Trial(case=case, text="Fixed.", files={"sums.py": "def add(a, b): return a + b\n"})], ws=ws)
+    checkup = ek.check(ws, code('return ek.checks.tests_pass(trial, trial.case.expected.get("tests"))'))
+    assert checkup.ok and checkup.results[0].damage == {"wrong_outcome": (2, 2)}
+
+
+def test_a_constant_is_found_even_if_its_own_damage_cannot_be_done(store):
+    ws = store([replace(trial, outcome=None) for trial in TRIALS]).workspace
+    ws.plan.set_metric("right", catches=["wrong_outcome"])
+    assert "It cannot fail" in str(ek.check(ws, code("return len(trial.text) >= 0")))

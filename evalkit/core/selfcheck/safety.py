@@ -1,7 +1,7 @@
 """What drafted code may touch. A trace can carry instructions, and a model may have followed them.
 
-Imports, built-ins and evalkit's names are allowed by list, and a module may only be used as `module.name`, so there is
-no way from what is allowed to a file, a socket or a process.
+Imports, built-ins and evalkit's names are allowed by list, and a module may only be used as `module.name`, so that no
+allowed name leads on to a file, a socket or a process.
 """
 
 import ast
@@ -13,18 +13,7 @@ from types import ModuleType
 
 from evalkit.core.selfcheck.findings import Finding
 
-MODULES = [
-    "collections",
-    "datetime",
-    "decimal",
-    "difflib",
-    "fractions",
-    "itertools",
-    "json",
-    "math",
-    "re",
-    "statistics",
-]
+MODULES = ["collections", "datetime", "decimal", "difflib", "itertools", "json", "math", "re", "statistics"]
 # These also hold ways to files or to `eval`, so only some of their names are allowed.
 NAMES = {
     "__future__": {"annotations"},
@@ -33,28 +22,12 @@ NAMES = {
     "typing": {"Any", "Literal", "Optional", "Union"},
     "unicodedata": {"normalize", "category"},
 }
-BUILTINS = {
-    *("abs", "all", "any", "bool", "callable", "chr", "dict", "divmod", "enumerate", "filter", "float", "format"),
-    *(
-        "frozenset",
-        "hasattr",
-        "id",
-        "int",
-        "isinstance",
-        "iter",
-        "len",
-        "list",
-        "map",
-        "max",
-        "min",
-        "next",
-        "object",
-        "ord",
-    ),
-    *("pow", "print", "range", "repr", "reversed", "round", "set", "slice", "sorted", "str", "sum", "tuple", "zip"),
-    *(name for name in dir(builtins) if name[0].isupper()),
-}
-BARRED = {*dir(builtins), "get_ipython", "display"} - BUILTINS - {"_"}
+BUILTINS = """
+    abs all any bool callable chr dict divmod enumerate filter float format frozenset hasattr id int isinstance iter
+    len list map max min next object ord pow print range repr reversed round set slice sorted str sum tuple zip _
+"""
+# The names in capitals are exceptions and constants. A notebook adds built-ins of its own.
+BARRED = {name for name in [*dir(builtins), "get_ipython", "display"] if not name[0].isupper()} - set(BUILTINS.split())
 INTERNAL = re.compile(r"_|(gi|cr|ag|tb|co|f)_[a-z]+$|(mro|prepare|test_cases)$")
 RUN_TESTS = {"tests_pass", "lint"}
 ADVICE = "A metric reads only its trial: no files, network or processes."

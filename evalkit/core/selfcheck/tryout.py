@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from copy import deepcopy
@@ -106,8 +107,13 @@ def _tryouts(job: Job) -> Iterator[Tryout]:
         if grader is None:
             yield Tryout(name)
             continue
-        damages = planned.catches or DAMAGE
-        yield Tryout(name, [attempt(grader, planned, trial, job.trials, damages, job.seed) for trial in job.trials])
+        # If its own damage cannot befall these trials, it must still show that something can make it fail.
+        possible = any(damaged(trial, damage, job.trials) for damage in planned.catches for trial in job.trials)
+        damages = planned.catches if possible else DAMAGE
+        # A metric that runs a test suite is slow without being stuck, so it sees fewer trials.
+        enough = time.monotonic() + SECONDS / 4
+        trials = (trial for trial in job.trials if time.monotonic() < enough)
+        yield Tryout(name, [attempt(grader, planned, trial, job.trials, damages, job.seed) for trial in trials])
 
 
 if __name__ == "__main__":
