@@ -17,7 +17,7 @@ from evalkit.records.plan import Plan, PlannedMetric
 from evalkit.records.score import Score
 from evalkit.records.trial import Trial
 
-JUDGED_TRIALS = 2
+JUDGED_TRIALS, JUDGED_LENGTH = 2, 6_000
 
 
 def check_code(workspace: Workspace, code: str, plan: Plan, trials: list[Trial], seed: int = 0) -> Checkup:
@@ -35,8 +35,8 @@ def check_code(workspace: Workspace, code: str, plan: Plan, trials: list[Trial],
         if tryout.metric is None or tryout.fault:
             findings.append(_raised(tryout.metric, tryout.fault))
             continue
-        planned = plan.metric(tryout.metric) or PlannedMetric(name=tryout.metric, kind="judge")
         by_model = tryout.attempts is None
+        planned = plan.metric(tryout.metric) or PlannedMetric(name=tryout.metric, kind="judge" if by_model else "code")
         tried = _judged(workspace, code, planned, trials, seed) if by_model else tryout
         attempts = tried.attempts
         findings += [_raised(tried.metric, tried.fault)] if tried.fault else []
@@ -64,7 +64,7 @@ def _judged(workspace: Workspace, code: str, planned: PlannedMetric, trials: lis
         return Tryout(planned.name, [], str(error))
     assert grader is not None
     attempts = []
-    for trial in sorted(trials[:4], key=lambda trial: len(transcript_of(trial)))[:JUDGED_TRIALS]:
+    for trial in [trial for trial in trials if len(transcript_of(trial)) <= JUDGED_LENGTH][:JUDGED_TRIALS]:
         attempts.append(attempt(grader, planned, trial, trials, (), seed))
         if attempts[-1].real.status == "pass":
             attempts[-1] = attempt(grader, planned, trial, trials, planned.catches, seed, copies=1)
@@ -118,7 +118,8 @@ def _lower(damaged: Score, real: Score) -> bool:
 
 def _result(planned: PlannedMetric, attempts: list[Attempt] | None) -> Result:
     if not attempts:
-        why = "there is no model, so a person labels it" if attempts is None else "there are no finished trials"
+        none = "there are no finished trials" if planned.kind == "code" else "no trial is short enough to judge cheaply"
+        why = "there is no model, so a person labels it" if attempts is None else none
         return Result(metric=planned.name, note=f"not tried: {why}")
     tally = _tally(attempts)
     untried = ", ".join(damage for damage in planned.catches if damage not in tally)
