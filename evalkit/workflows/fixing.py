@@ -115,13 +115,11 @@ def suggest_fix(scores: Scores, cause: int = 1, **run_options: Any) -> Fix:
 
 def _tried(texts: dict[str, str], root: Path, before: Scores, run_options: dict[str, Any]) -> Scores:
     repeats = max(Counter(test_id for test_id, _ in before.table).values())
-    alike = {"repeats": repeats, "params": before.run.info.params, "only": list(before.cases)}
+    alike: dict[str, Any] = {"repeats": repeats, "params": before.run.info.params, "only": list(before.cases)}
     with TemporaryDirectory() as folder:
         copy = Path(folder).resolve() / root.name
         copy_with(texts, root, copy)
-        run = run_trials(before.run.workspace, source=copy, **alike | run_options)
-    run.describe(notes=[*run.info.notes, "This is a run of a copy of the agent, patched by suggest_fix."])
-    return score(run)
+        return score(run_trials(before.run.workspace, source=copy, **alike | run_options))
 
 
 def _without(test_ids: list[str], scores: Scores) -> Scores:

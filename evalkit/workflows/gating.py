@@ -141,7 +141,8 @@ def _confirmed(alarms: list[Alarm], workspace: Workspace, run_options: dict[str,
         return []
     say(f"Running {counted(len(suspects), 'failing case')} again to confirm.")
     # Without a name, since a named run would be reopened and not run again.
-    run = run_trials(workspace, **run_options | {"repeats": RERUNS, "only": suspects, "name": None})
+    again: dict[str, Any] = {"repeats": RERUNS, "only": suspects, "name": None}
+    run = run_trials(workspace, **run_options | again)
     run.describe(notes=[*run.info.notes, "This run holds only the cases that failed a gate, run again to confirm."])
     reruns = {case.test_id: case for case in score(run).by_case()}
     return [alarm.stands(reruns) for alarm in alarms]

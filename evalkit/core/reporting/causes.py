@@ -104,7 +104,7 @@ def find_causes(scores: Scores, source: Source) -> list[Cause]:
         steps = Steps(scores.trial(*key), scores.table[key])
         clue = Diagnosis(steps, passing, flow(steps.lines)).clue()
         clue = clue._replace(suspects=[(line, why) for line, why in clue.suspects if line and source.has(line)])
-        group = clue.title, _extent(clue, source)
+        group = _identity(clue, source)
         clues.setdefault(group, clue)
         groups[group].append(_failure(steps, clue.span))
     causes = [_cause(clues[group], failures, source) for group, failures in groups.items()]
@@ -115,7 +115,9 @@ def place_at(line: Line, why: str, source: Source) -> Place:
     function, numbered = source.function(line), list(enumerate(source.lines(line.file), 1))
     around = numbered[max(0, line.number - 1 - CONTEXT) : line.number + CONTEXT]
     excerpt = [(number, source.mask(text)[:200]) for number, text in around]
-    return Place(file=line.file, line=line.number, function=function and function.name, why=why, excerpt=excerpt)
+    return Place(
+        file=line.file, line=line.number, function=function.name if function else None, why=why, excerpt=excerpt
+    )
 
 
 def brief(text: str, size: int = 200) -> str:
@@ -132,10 +134,10 @@ def listed(names: list[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
-def _extent(clue: Clue, source: Source) -> object:
-    """What two trials must share to have one cause: the line or, where that is a guess, its function."""
+def _identity(clue: Clue, source: Source) -> object:
+    """What two trials must share to have one cause: the symptom, and the line or, if that is a guess, its function."""
     line = clue.suspects[0][0] if clue.suspects else None
-    return (line.file, source.function(line)) if line and clue.confidence == "possible" else line
+    return clue.title, (line.file, source.function(line)) if line and clue.confidence == "possible" else line
 
 
 def _cause(clue: Clue, failures: list[Failure], source: Source) -> Cause:

@@ -68,7 +68,7 @@ def _figure(panels: list[Panel]) -> Json:
         "height": ROW * max(rows, 1),
         "grid": {"rows": max(rows, 1), "columns": 2, "pattern": "independent", "xgap": 0.36, "ygap": 0.28},
         "margin": {"l": 50, "r": 10, "t": 35, "b": 30},
-        "legend": {"orientation": "h"},
+        "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"},
         "annotations": [],
     }
     data = []

@@ -143,6 +143,7 @@ class Passing:
         self.routes = {steps.route for steps in self.sample}
         self.twins, self.like = lru_cache(8)(self._twins), lru_cache(1024)(self._like)
         self.calls_to, self.always_before = cache(self._calls_to), cache(self._always_before)
+        self.went_on = cache(self._went_on)
         self.copies, self.survives = cache(self._copies), cache(self._survives)
 
     def _twins(self, test_id: str) -> list[Steps]:
@@ -159,6 +160,10 @@ class Passing:
     def _survives(self, tool: str) -> bool:
         """Whether a trial can pass although this tool fails."""
         return any(failure_of(steps.calls[at]) for steps, at in self.calls_to(tool))
+
+    def _went_on(self, tool: str, verdict: Values | None, later: str) -> set[bool]:
+        """Whether the trials that got this verdict (or any) from one tool called another."""
+        return {later in s.route for s, at in self.calls_to(tool) if verdict in (None, verdict_of(s.calls[at]))}
 
     def _always_before(self, tool: str) -> list[str]:
         """The tools that most passing trials call before this one."""
@@ -188,6 +193,12 @@ def values(data: Any) -> Values:
 def figures(among: Values) -> Values:
     """Only the numbers and ids."""
     return frozenset(value for value in among if isinstance(value, float) or not value.replace("_", "").isalpha())
+
+
+def verdict_of(call: ToolCall) -> Values:
+    """A result without its numbers and ids."""
+    result = values(call.result)
+    return result - figures(result)
 
 
 def arguments(call: ToolCall) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """Following a wrong value or a wrong decision back through the source, along the lines that a trial ran."""
 
 import ast
+from collections.abc import Iterable
 from functools import cache, cached_property
 
-from evalkit.core.reporting.source import Line, Source, first, name_of
+from evalkit.core.reporting.source import Line, Source, name_of
 
 DEPTH = 8
 
@@ -18,6 +19,9 @@ class Flow:
 
     def ran(self, line: Line) -> bool:
         return not self._ran or line in self._ran
+
+    def first_ran(self, lines: Iterable[Line]) -> Line | None:
+        return next(filter(self.ran, lines), None)
 
     def origin(self, line: Line, node: ast.AST | None = None, depth: int = DEPTH, part: object = None) -> Line:
         """Where a value, or the `part` of it at one key or position, was worked out.
@@ -51,7 +55,7 @@ class Flow:
         return line
 
     def _variable(self, line: Line, name: str, depth: int, part: object) -> Line:
-        assigned = first(filter(self.ran, self.source.assignments(line, name)))
+        assigned = self.first_ran(self.source.assignments(line, name))
         if assigned is None:
             return self._passed_in(line, name, depth, part)
         match self.source.statement(assigned):
@@ -82,9 +86,9 @@ class Flow:
     def _result(self, function: Line, depth: int = DEPTH, part: object = None) -> Line:
         """Where a function worked out what it returned."""
         if not (returns := self._returns(function)):
-            return first(filter(self.ran, self.source.body(function)[::-1])) or function
+            return self.first_ran(self.source.body(function)[::-1]) or function
         if isinstance(self.source.expression(returns[-1]), ast.Constant):
-            return first(filter(self.ran, self.source.conditions(returns[-1]))) or returns[-1]
+            return self.first_ran(self.source.conditions(returns[-1])) or returns[-1]
         return self.origin(returns[-1], None, depth, part)
 
     def _argument(self, site: Line, tool: str, name: str) -> Line:
@@ -101,10 +105,18 @@ class Flow:
         other = self._given(call, definition, given.id)
         return given.id != name and isinstance(other, ast.Name) and other.id == name
 
-    def _decision(self, stack: tuple[Line, ...]) -> Line | None:
-        """Where the trial was sent towards, or away from, the innermost of these frames."""
-        test = first(line for frame in stack for line in self.source.conditions(frame) if self.ran(line))
-        return self.origin(test) if test else None
+    def _decision(self, targets: tuple[Line, ...]) -> Line | None:
+        """The last test that sent the trial towards these lines, or away from them."""
+        tests = [test for target in targets for test in self._tests(target, DEPTH)]
+        return max(tests, key=self.lines.index) if tests and self.lines else next(iter(tests), None)
+
+    def _tests(self, line: Line, depth: int) -> list[Line]:
+        """The nearest test before a line or, if none ran in its function, before each call to that function."""
+        if test := self.first_ran(self.source.conditions(line)):
+            return [test]
+        function = self.source.function(line)
+        sites = self.source.call_sites.get(function.name, []) if function and depth > 0 else []
+        return [test for site in sites for test in self._tests(site, depth - len(sites))]
 
     def _reach(self, function: Line) -> set[Line]:
         """The statements of a function and of the helpers that it calls."""

@@ -37,7 +37,7 @@ def summarise(scores: Scores, baseline: Scores | None, causes: list[Cause], note
     reliability = [Reliability(k, scores.pass_at(k), scores.pass_hat(k)) for k in range(1, min(repeats, LARGEST_K) + 1)]
     return Report(
         title=workspace.path.name,
-        goal=plan.goal,
+        goal=workspace.masker.text(plan.goal),
         run=run.name,
         created=run.info.created,
         path=workspace.path / "report.html",
@@ -147,7 +147,7 @@ def _recommendations(causes: list[Cause], scores: Scores) -> list[Recommendation
 
 def _effort(scores: Scores) -> dict[str, Spread]:
     rows = scores.run.rows.values()
-    measured = {
+    measured: dict[str, list[float | None]] = {
         "seconds": [row.seconds for row in rows],
         "cost": [row.usage.cost for row in rows],
         "tokens": [row.usage.input_tokens and row.usage.input_tokens + (row.usage.output_tokens or 0) for row in rows],

@@ -93,7 +93,7 @@ class Diagnosis:
         frames = self.source.frames(self.trial.error or "")
         suspects = [(first(map(self.source.loop, frames)), "This loop was running when time ran out.")]
         suspects += [(first(frames), "It was here when time ran out.")]
-        suspects += [(self.last and self.find.site(self.last), "This was its last tool call.")]
+        suspects += [(self.find.site(self.last), "This was its last tool call.")]
         return _clue("timeout", "likely", self.last, suspects)
 
     def wrong_argument(self) -> Clue | None:
@@ -103,7 +103,7 @@ class Diagnosis:
                 if site and self.flow.swapped(site, call.name, name):
                     return _clue("wrong_argument", "likely", call, [(site, "Two arguments have changed places.")], name)
                 if fault := self._fault_in(place, name, values(value)):
-                    return self._argument(call, name, fault)
+                    return self._argument(call, name, fault, sure=True)
         return None
 
     def mishandled_error(self) -> Clue | None:
@@ -136,20 +136,17 @@ class Diagnosis:
         route = self.steps.route
         for name, later in self._wanted_calls():
             if later and name in route and route.index(name) > route.index(later.name):
-                return self._choice("late_call", later, [(self.find.site(later), "This comes first.")], name)
+                return self._choice("late_call", later, [(self.find.site(later), "This comes first.")], name, sure=True)
             if name not in route:
-                stacks = [steps.callers(steps.calls[at]) for steps, at in self.passing.calls_to(name)[:1]]
-                stack, instead = (
-                    next(filter(None, stacks), self.source.call_sites.get(name, [])[:1]),
-                    later or self.last,
-                )
+                seen = [line for s, at in self.passing.calls_to(name)[:1] for line in s.callers(s.calls[at])]
+                sites, instead = self.source.call_sites.get(name) or seen, later or self.last
                 suspects = [
-                    (self.flow.decision(tuple(stack)), f"This leads the trial past the call to `{name}`."),
-                    (instead and self.find.site(instead), f"This runs without `{name}`."),
-                    (first(stack), f"`{name}` is called here on another path."),
+                    (self.find.decision(sites, name), f"This leads the trial past the call to `{name}`."),
+                    (self.find.site(instead), f"This runs without `{name}`."),
+                    (first(sites), f"`{name}` is called here on another path."),
                     self.find.template(),
                 ]
-                return self._choice("skipped_call", instead, suspects, name)
+                return self._choice("skipped_call", instead, suspects, name, sure=bool(later))
         return None
 
     def repeated_call(self) -> Clue | None:
@@ -157,7 +154,7 @@ class Diagnosis:
         for call in self.calls:
             worked[key := repr((call.name, call.arguments))] += not failure_of(call)
             if worked[key] > 1 and all(s.route.count(call.name) < 2 for s, _ in self.passing.calls_to(call.name)):
-                return self._choice("repeated_call", call, [(self.find.site(call), "The repeat is here.")])
+                return self._choice("repeated_call", call, [(self.find.site(call), "The repeat is here.")], sure=True)
         return None
 
     def unwanted_call(self) -> Clue | None:
@@ -167,7 +164,7 @@ class Diagnosis:
             left_a_mark = wanted < left and figures(given) & left and not figures(given) & wanted
             accused = call.span in steps.cited and self.trial.case.polarity == "should_not" and steps.names(call.name)
             if self._unusual(call) or left_a_mark or accused:
-                suspects = [(self.flow.decision(self.find.stack(call)), "This lets the call go ahead.")]
+                suspects = [(self.find.decision(self.find.stack(call), call.name), "This lets the call go ahead.")]
                 return self._choice("unwanted_call", call, [*suspects, (self.find.site(call), "The call is here.")])
         return None
 
@@ -175,10 +172,10 @@ class Diagnosis:
         """The source holds the wording of the reference answer, and the trial never got there."""
         reference = self.trial.case.reference
         wanted = first(self.source.templates(reference)) if isinstance(reference, str) else None
-        if not wanted or self.flow.ran(wanted) or not (decision := self.flow.decision((wanted,))):
+        if not wanted or self.flow.ran(wanted) or not (decision := self.find.decision([wanted])):
             return None
         suspects = [(decision, "This leads the trial away from the expected answer."), self.find.template()]
-        return _clue("wrong_branch", "likely", self.last, [*suspects, (wanted, "The expected answer is here.")])
+        return _clue("wrong_branch", "possible", self.last, [*suspects, (wanted, "The expected answer is here.")])
 
     def wrong_state(self) -> Clue | None:
         """The end state is wrong. The tool that wrote it is to blame only if it was asked for the right thing."""
@@ -194,7 +191,7 @@ class Diagnosis:
         writers = [call for call in self.calls if values(call.arguments) & (left | wanted)][-1:]
         if not writers and not left:
             template = self.find.template()
-            decision = self.flow.decision((template[0],)) if template[0] else None
+            decision = self.find.decision(template[:1])
             return self._choice("no_action", None, [(decision, "This lets it answer without acting."), template])
         if writers and (wanted - left) & (self.steps.asked - self.steps.passed):
             suspects = [(self.find.site(writers[0]), "Something in the task never gets to this call.")]
@@ -214,7 +211,7 @@ class Diagnosis:
         makers = [call for call, result in zip(self.calls, results, strict=True) if result & surplus][::-1]
         fed = values([call.arguments for call in makers]) - steps.asked
         feeders = [call for call, result in zip(self.calls, results, strict=True) if result & fed]
-        return self._result([*makers, *feeders], "likely" if figures(lost) and len(self.calls) == 1 else "possible")
+        return self._result([*makers, *feeders])
 
     def wrong_answer(self) -> Clue:
         steps, template = self.steps, self.find.template()
@@ -263,6 +260,10 @@ class Diagnosis:
         steps, peers, tools = self.steps, self.peers, self.passing.tools
         known = [*tools, *(tool.name for tool in self.source.profile.tools)]
         named = [(name, None) for name in known if "call" in steps.reasons and steps.names(name)]
+        unused = [
+            name for name in known if name not in tools and name not in self.source.call_sites and not steps.uses_model
+        ]
+        named += [(name, None) for name in unused if any(w in steps.asked for w in name.split("_") if len(w) > 3)]
         if steps.route in (peer.route for peer in peers):
             return [*named]
         usual = [(name, call) for call in self.calls for name in self.passing.always_before(call.name)]
@@ -272,13 +273,14 @@ class Diagnosis:
         """Whether similar tasks pass without this tool."""
         return bool(self.peers) and all(call.name not in peer.route for peer in self.peers)
 
-    def _argument(self, call: ToolCall, name: str, fault: str) -> Clue:
+    def _argument(self, call: ToolCall, name: str, fault: str, sure: bool = False) -> Clue:
         site = self.find.site(call)
         origin = site and self.flow.argument(site, call.name, name)
         suspects = [(origin, f"The argument is worked out here. {fault}"), (site, "It is passed here.")]
-        return self._choice("wrong_argument", call, suspects, name)
+        suspects[1:1] = self.find.helpers(origin)
+        return self._choice("wrong_argument", call, suspects, name, sure)
 
-    def _result(self, candidates: list[ToolCall], confidence: Confidence = "possible") -> Clue | None:
+    def _result(self, candidates: list[ToolCall]) -> Clue | None:
         def suspicion(call: ToolCall) -> tuple[bool, ...]:
             result = self.find.result(call)
             computes = bool(result and self.flow.computes(result))
@@ -288,13 +290,15 @@ class Diagnosis:
             return None
         suspects = [(self.find.unusual_in_tool(call), "Only failing trials come this way through the tool.")]
         suspects += [(self.find.result(c), f"`{c.name}` works out its result here.") for c in [call, *self.calls[::-1]]]
-        return _clue("wrong_result", confidence, call, suspects)
+        return _clue("wrong_result", "possible", call, suspects)
 
-    def _choice(self, kind: str, call: ToolCall | None, suspects: list[Suspect], name: str = "") -> Clue:
+    def _choice(
+        self, kind: str, call: ToolCall | None, suspects: list[Suspect], name: str = "", sure: bool = False
+    ) -> Clue:
         """A bad choice of call is the prompt's fault if a model made it, and otherwise the code's."""
-        if not self.steps.uses_model or (call and self.find.site(call)):
-            return _clue(kind, "likely", call, suspects, name)
-        described = call and self.source.tool(call.name), "The model reads this tool's description."
+        if not self.steps.uses_model or self.find.site(call):
+            return _clue(kind, "likely" if sure else "possible", call, suspects, name)
+        described = self.source.tool(call.name) if call else None, "The model reads this tool's description."
         clue = _clue(kind, "possible", call, [self.find.prompt(call), described], name)
         return clue._replace(
             advice=f"{clue.advice} A model made this choice, so put the rule in its prompt or in code."

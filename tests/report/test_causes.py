@@ -1,0 +1,132 @@
+import json
+
+import pytest
+
+import evalkit as ek
+from evalkit.records.trace import Span, ToolCall
+from tests.benchmarks.root_causes import BUGS, report_on
+from tests.loopback import Reply, text_of, tool_use
+
+NEVER = "@ek.metric\ndef never(trial):\n    return False\n"
+
+
+def causes_of(ws, **options):
+    return ek.report(ek.score(ek.run_trials(ws, **options))).causes
+
+
+def cited_line(cause, folder):
+    return (folder / cause.file).read_text("utf-8").splitlines()[cause.line - 1]
+
+
+def test_the_examples_three_bugs_are_three_causes_although_one_metric_catches_all(shop, support):
+    shop.cases.add(*two_orders(shop))
+    causes = {cause.function: cause for cause in causes_of(shop, repeats=2)}
+    assert {function: cause.kind for function, cause in causes.items()} == {
+        "refund": "hidden_error",
+        "handle_refund": "skipped_call",
+        "find_order_id": "wrong_argument",
+    }
+    assert "except ToolError" in cited_line(causes["refund"], support)
+    assert "damaged" in cited_line(causes["handle_refund"], support)
+    assert "random.choice" in cited_line(causes["find_order_id"], support)
+    assert all("right_outcome" in cause.failures[0].reasons for cause in causes.values())
+    assert "card expired" in causes["refund"].failures[0].step
+
+
+def two_orders(ws):
+    """Enough copies of the flaky case that it cannot pass throughout."""
+    case = ws.cases["two-orders-02"]
+    return [ek.Case(test_id=f"again-{n}", query=case.query, expected=case.expected) for n in range(8)]
+
+
+def test_a_fixed_bug_is_gone_from_the_next_report_and_an_old_run_is_flagged(shop, support, edit):
+    before = ek.score(ek.run_trials(shop))
+    edit(support / "agent.py", 'if re.search(r"damaged|broken", text):', "if False:")
+    kinds = {cause.kind for cause in causes_of(shop)}
+    assert "hidden_error" in kinds and "skipped_call" not in kinds
+    assert any("has changed since this run" in doubt for doubt in ek.report(before).doubts)
+
+
+@pytest.mark.parametrize(
+    "bug", BUGS["first"][::2] + BUGS["third"][:4] + BUGS["fourth"][::2], ids=lambda bug: bug["kind"]
+)
+def test_a_planted_bug_is_traced_to_its_function(bug, tmp_path):
+    causes = report_on(bug, tmp_path).causes
+    assert causes[0].function == bug["function"]
+    lines = (tmp_path / "agent/agent.py").read_text("utf-8").splitlines()
+    for place in (place for cause in causes for place in cause.places):
+        assert dict(place.excerpt)[place.line] == lines[place.line - 1]
+
+
+def test_two_crashes_of_one_type_on_different_lines_are_two_causes(echo):
+    ws = echo('if query < "q3":\n        return {}[query]\n    return {1: 2}[query]')
+    assert [(c.line, c.count, c.confidence) for c in causes_of(ws)] == [(3, 3, "certain"), (4, 1, "certain")]
+
+
+def test_a_timeout_names_the_loop(echo):
+    (cause,) = causes_of(echo("while query:\n        query += ''", cases=1), timeout=0.5)
+    assert (cause.kind, cause.line) == ("timeout", 2)
+
+
+def test_a_model_driven_agent_is_blamed_in_its_prompt_or_in_the_code_that_misled_it(shop, support, server):
+    def obedient(body):
+        query, step = body["messages"][0]["content"], len(body["messages"]) // 2
+        order = query.split()[-1]
+        plan = (
+            ["look_up_order", "issue_refund"]
+            if "damaged" in query
+            else ["look_up_order", "check_policy", "issue_refund"]
+        )
+        return [tool_use(plan[step], order_id=order)] if step < len(plan) else "I have refunded it."
+
+    server.reply = obedient
+    ws = ek.Workspace(shop.path, f"{support}/claude_agent.py:answer")
+    wanted = {"Refund A100": ["A100"], "Refund A101": ["A101"], "Refund damaged A104": [], "Refund A102": []}
+    ws.cases.save(ek.Case(query=query, expected={"refunds": refunds}) for query, refunds in wanted.items())
+    causes = {cause.kind: cause for cause in causes_of(ws)}
+    assert causes["hidden_error"].function == "run_tool"
+    assert "arrived damaged" in cited_line(causes["skipped_call"], support)
+
+
+def traced(test_id, **span):
+    spans = [Span(ordinal=0, name="boss", kind="agent", agent="boss"), Span(ordinal=1, name="pay", kind="tool", **span)]
+    calls = [ToolCall(name="pay", arguments={}, error="declined", span=1)]
+    return ek.Trial(
+        case=ek.Case(test_id=test_id, query="Pay"), text="Paid.", trace=ek.Trace(spans=spans, tool_calls=calls)
+    )
+
+
+def test_with_no_source_a_cause_still_has_its_step_and_sub_agent(store):
+    (cause,) = ek.report(ek.score(store([traced("a", agent="cashier"), traced("b", agent="cashier")], NEVER))).causes
+    assert (cause.count, cause.agents, cause.places, cause.confidence) == (2, ["cashier"], [], None)
+    assert (cause.failures[0].span, "declined" in cause.failures[0].step) == (1, True)
+
+
+@pytest.mark.parametrize("caller", ["agent.py:999", "gone.py:1", "../outside.py:1", ".env:1", "nonsense"])
+def test_a_place_that_a_trace_makes_up_is_never_cited(echo, store, tmp_path, caller):
+    ws = echo()
+    (tmp_path / "outside.py").write_text("private = 1\n")
+    (tmp_path / "echo/.env").write_text("private=1\n")
+    trial = traced("a", attributes={"evalkit.callers": [caller], "evalkit.lines": caller})
+    report = ek.report(ek.score(store([trial], NEVER, ws)))
+    assert report.causes[0].places == [] and "private" not in report.json()
+
+
+def test_a_models_citations_are_checked(shop, server):
+    scores = ek.score(ek.run_trials(ek.Workspace(shop.path, model="claude-sonnet-5-6"), only=["escalate-02"]))
+    claims = "It swallows the error at agent.py:59. See agent.py:900. See ghost.py:3. See span 77. See trial nope[0]."
+    server.reply = lambda body: {"explanation": claims, "fix": "Open a ticket.", "file": "agent.py", "line": 900}
+    report = ek.report(scores)
+    (cause,) = report.causes
+    assert (cause.explanation, cause.advice) == ("It swallows the error at agent.py:59.", "Open a ticket.")
+    assert 900 not in [place.line for place in cause.places] and "swallows the error" in report.html()
+    assert "card expired" in text_of(server.requests[0]) and "def refund" in json.dumps(server.requests[0])
+    ek.report(scores)
+    assert len(server.requests) == 1
+
+
+def test_a_model_that_fails_costs_only_the_explanation(shop, server):
+    server.reply = lambda body: Reply("", stop_reason="refusal")
+    report = ek.report(ek.score(ek.run_trials(ek.Workspace(shop.path, model="claude-sonnet-5-6"), only="escalate-02")))
+    assert report.causes[0].function == "refund"
+    assert any("could not explain" in doubt for doubt in report.doubts)
