@@ -14,7 +14,10 @@ from evalkit.core.files import digest
 from evalkit.records.errors import EvalkitError
 
 PROJECT_MARKS = ("pyproject.toml", "setup.py", "requirements.txt", "package.json", ".git")
-NOT_SOURCE = {".git", "__pycache__", ".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+NOT_SOURCE = {
+    *(".git", "__pycache__", ".ipynb_checkpoints", ".virtual_documents"),
+    *(".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
+}
 # What to leave out when the project's own folder is the workspace. The cases and metrics hold the answers.
 WORKSPACE_PARTS = {
     *("evalkit.toml", "plan.yaml", "cases.jsonl", "metrics.py", "labels.jsonl", "baseline.json"),
@@ -95,9 +98,11 @@ def project_files(root: Path) -> Iterator[Path]:
 def project_entries(root: Path) -> Iterator[Path]:
     """The same with the folders, each before what it holds. Links to folders are listed and not entered."""
     for folder, subfolders, names in os.walk(root):
-        left_out = WORKSPACE_PARTS if "evalkit.toml" in names else ()
+        left_out = {".git", *(WORKSPACE_PARTS if "evalkit.toml" in names else ())}
+        if Path(folder) == Path.home():  # a notebook kept there does not make every tool's settings its project
+            left_out.update(name for name in [*subfolders, *names] if name.startswith(".") and name != ".env")
         subfolders[:] = sorted(name for name in subfolders if name not in left_out and _is_source(Path(folder, name)))
-        yield from (Path(folder, name) for name in sorted(names) if name not in left_out and name != ".git")
+        yield from (Path(folder, name) for name in sorted(names) if name not in left_out)
         yield from (Path(folder, name) for name in subfolders)
 
 

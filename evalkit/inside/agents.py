@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import json
 import os
-import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
@@ -72,19 +71,19 @@ def asker(entry: dict[str, Any], project: Project, session: Session) -> Ask:
     if framework is None and not callable(agent):
         advice = "Name a function, or write adapter.py in the workspace with a function answer(query)."
         raise Unusable(f"The agent is a {type(agent).__name__}, which evalkit does not know how to call. {advice}")
-    if session.params and (framework or "params" not in wanted_by(agent, session)):
+    if session.params and (framework or "params" not in inspect.signature(agent).parameters):
         session.notes.append("The agent has no parameter named params, so the run's params did not reach it.")
     return partial(framework or _function, agent, session)
 
 
-def wanted_by(function: Callable[..., Any], session: Session) -> dict[str, Any]:
+def wanted_by(signature: inspect.Signature, session: Session) -> dict[str, Any]:
     """`state` and `params`, each only if the function has a parameter of that name."""
-    names = inspect.signature(function).parameters
-    return {name: getattr(session, name) for name in ("state", "params") if name in names}
+    return {name: getattr(session, name) for name in ("state", "params") if name in signature.parameters}
 
 
 def _function(agent: Callable[..., Any], session: Session, query: str | None) -> Any:
-    signature, keywords = inspect.signature(agent), wanted_by(agent, session) | session.inputs
+    signature = inspect.signature(agent)
+    keywords = wanted_by(signature, session) | session.inputs
     arguments = [] if query is None else [query]
     for place, parameter in enumerate(signature.parameters.values()):
         if arguments and parameter.name not in keywords:  # the query is for the first parameter that is left
@@ -163,6 +162,8 @@ _FRAMEWORKS: dict[str, Callable[[Any, Session, Any], Any]] = {
 
 def _command(words: list[str], session: Session, query: str | None) -> Any:
     """The query replaces a word that is `{query}`, or else goes to standard input. It never meets a shell."""
+    import subprocess
+
     request = json.dumps(session.request(query), ensure_ascii=False)
     given = request if session.inputs else query or ""
     command = [given if word == "{query}" else word for word in words]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import socket
 import threading
+from contextlib import suppress
 from typing import Any
 
 # JSON never holds these bytes, so a keeper can skip what a dead trial left unread.
@@ -17,6 +18,7 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
+        connection.settimeout(None)  # whatever default a library has set
         self._lock = threading.RLock()
 
     def order(self) -> bytes:
@@ -36,7 +38,8 @@ class Channel:
         self._send(_encode(event).encode(errors="replace"))
 
     def span(self, request: bytes) -> None:
-        self._send(SPAN + request.rstrip())
+        with suppress(OSError):  # evalkit has gone, which must not look to the agent like a fault of its tool
+            self._send(SPAN + request)
 
     def _send(self, line: bytes) -> None:
         with self._lock:

@@ -15,7 +15,7 @@ _PROVIDERS = {
     *("azure", "cohere", "groq", "mistralai", "ollama", "together"),
 }
 _MODEL_URL = re.compile(r"/v1/messages|/completions|/v1/responses|:generateContent")
-_NO_KEY = re.compile(r"(?i)resolve authentication|api_key client option|missing credentials|CredentialsError")
+_NO_KEY = re.compile(r"(?i)api_key\b.* (?:option|variable)|CredentialsError")
 _UNAVAILABLE = {"APIConnectionError", "EndpointConnectionError", "ModelThrottledException", "RateLimitError"}
 _OURS = (os.path.dirname(__file__), "<frozen importlib")  # noqa: PTH120
 
@@ -44,7 +44,7 @@ def fault_of(error: BaseException) -> dict[str, Any]:
     text = _traceback(error)
     for cause in _causes(error):
         status, response = _status(cause), getattr(cause, "response", cause)
-        if (status in (401, 403) and _from_provider(cause, response)) or _NO_KEY.search(_message(cause)):
+        if _is_about_the_key(cause, status, response):
             return {"kind": "rejected", "text": _message(cause)}
         named = any(kind.__name__ in _UNAVAILABLE for kind in type(cause).__mro__)
         if status == 429 or 500 <= status < 600 or named:
@@ -83,10 +83,13 @@ def _status(error: BaseException) -> int:
     return next((value for value in found if isinstance(value, int) and not isinstance(error, SystemExit)), 0)
 
 
-def _from_provider(error: BaseException, response: Any) -> bool:
-    """A 401 from the back end of one of the agent's tools is something the agent should have handled."""
-    url = str(getattr(response, "url", ""))
-    return type(error).__module__.partition(".")[0] in _PROVIDERS or bool(_MODEL_URL.search(url))
+def _is_about_the_key(error: BaseException, status: int, response: Any) -> bool:
+    """A 401 from the back end of one of the agent's tools is not: the agent should have handled that."""
+    if type(error).__module__.partition(".")[0] in _PROVIDERS:
+        return status in (401, 403) or (not status and bool(_NO_KEY.search(_message(error))))
+    if status in (401, 403):
+        return bool(_MODEL_URL.search(str(getattr(response, "url", ""))))
+    return "Could not resolve authentication method" in _message(error)
 
 
 def _retry_after(response: Any) -> float | None:

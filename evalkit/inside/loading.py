@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import base64
 import importlib
 import importlib.util
 import linecache
 import os
-import pickle
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import reduce
 from importlib.machinery import ModuleSpec, SourceFileLoader
+from itertools import takewhile
 from types import ModuleType
 from typing import Any
 
@@ -28,8 +25,8 @@ class Project:
 
     def __init__(self, job: dict[str, Any], root: str | None) -> None:
         self.root, self._job = root, job
-        self._known = set(sys.modules)
-        self._loaded: dict[int, Any] = {}
+        self._loaded: list[Any] = []
+        sys.modules[__name__] = sys.modules.pop(__name__)  # see _new_modules
 
     def enter(self) -> None:
         """Make the copy this process's working folder, and the first place that imports look."""
@@ -44,8 +41,8 @@ class Project:
             os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*editable, os.environ.get("PYTHONPATH")]))
         sys.path[:] = [*first, *installed, os.path.dirname(self.root)]
         sys.meta_path.insert(0, self)
-        if shadowed := self._known.intersection(self._job["own_modules"]):
-            for name in [name for name in self._known if name.partition(".")[0] in shadowed]:
+        if shadowed := [name for name in self._job["own_modules"] if name in sys.modules]:
+            for name in [name for name in sys.modules if name.partition(".")[0] in shadowed]:
                 del sys.modules[name]
 
     def place(self, path: str) -> str:
@@ -69,6 +66,9 @@ class Project:
         if entry["kind"] == "live":
             return entry["target"]
         if entry["kind"] == "pickle":
+            import base64
+            import pickle
+
             if not self._loaded:  # agent and environment are pickled together, so that they share what they shared
                 self._loaded = pickle.loads(base64.b64decode(self._job["pickled"]))
             return self._loaded[entry["target"]]
@@ -84,7 +84,7 @@ class Project:
         file, name = self.place(entry["target"]), entry["module"]
         if package := name.rpartition(".")[0]:
             importlib.import_module(package)
-        for loaded in sys.modules.keys() - self._known | {name}:  # the environment may know it by another name
+        for loaded in [name, *_new_modules()]:  # the environment may know it by another name
             if _file_of(loaded) == file:
                 return sys.modules[loaded]
         spec: Any = importlib.util.spec_from_file_location(name, file, loader=SourceFileLoader(name, file))
@@ -106,16 +106,12 @@ class Project:
     def new_libraries(self) -> list[str]:
         """The installed modules that this process had to import for itself, in order."""
         own = self._job["own_modules"]
-        new = [name for name in list(sys.modules) if name not in self._known and name.partition(".")[0] not in own]
-        return [name for name in new if _is_library(_file_of(name))]
+        return [name for name in _new_modules() if name.partition(".")[0] not in own and _is_library(_file_of(name))]
 
-    @contextmanager
-    def noting_variables(self) -> Iterator[dict[str, str]]:
-        """Give a dict that, once the block ends, holds the environment variables that it set."""
-        changed: dict[str, str] = {}
-        before = dict(os.environ)
-        yield changed
-        changed.update(os.environ.items() - before.items())
+
+def _new_modules() -> list[str]:
+    """Those imported since the trial began. Reading every name would make a forked process copy hundreds of pages."""
+    return list(takewhile(__name__.__ne__, reversed(sys.modules)))[::-1]
 
 
 def _member(owner: Any, name: str) -> Any:

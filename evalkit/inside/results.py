@@ -97,7 +97,7 @@ def _opened(value: Any) -> Any:
     for method in ("model_dump", "_asdict", "tolist", "isoformat"):
         if hasattr(type(value), method):
             return getattr(value, method)()
-    if type(value).__repr__ is object.__repr__ and type(value).__str__ is object.__str__ and hasattr(value, "__dict__"):
+    if str(value) == object.__repr__(value) and hasattr(value, "__dict__"):
         return {name: item for name, item in vars(value).items() if not name.startswith("_")}
     return re.sub(r" at 0x[0-9a-f]+", "", str(value))  # an address would make equal trials differ
 

@@ -5,19 +5,18 @@
         trial    the only one that ever runs the agent's code
 
 Each keeper has a socket to evalkit, which its trials inherit. evalkit sends a control byte, then lines of JSON.
+Each compiled module that is loaded here makes every fork dearer, so this package imports those only where it uses them.
 """
 
 from __future__ import annotations
 
 import atexit
 import gc
-import importlib.util
+import importlib
 import json
 import os
-import shutil
 import signal
 import socket
-import subprocess
 import sys
 import threading
 import time
@@ -26,18 +25,18 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 if __name__ == "__main__":
     # This interpreter may lack evalkit, and must not see the packages that are installed beside it.
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != Path(__file__).resolve().parent]
-    _spec: Any = importlib.util.spec_from_file_location("evalkit", Path(__file__).parent.parent / "__init__.py")
-    sys.modules["evalkit"] = importlib.util.module_from_spec(_spec)
-    _spec.loader.exec_module(sys.modules["evalkit"])
+    sys.modules["evalkit"] = ModuleType("evalkit")
+    sys.modules["evalkit"].__path__ = [str(Path(__file__).parent.parent)]
 
 from evalkit.inside import capture
 from evalkit.inside.channel import GRACE, PRELOAD, START, Channel
-from evalkit.inside.trial import serve
+from evalkit.inside.trial import prepare, serve
 
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -61,6 +60,8 @@ def supervise(control: socket.socket, job: dict[str, Any]) -> None:
                     os.close(descriptor)
     finally:
         _end_descendants()
+        import shutil
+
         shutil.rmtree(job["scratch"], ignore_errors=True)
 
 
@@ -71,6 +72,7 @@ def _keep(job: dict[str, Any], control: socket.socket, connection: int, log: int
     os.dup2(log, 2)
     os.set_inheritable(connection, False)
     _adopt_orphans()
+    prepare()
     channel = Channel(socket.socket(fileno=connection))
     while order := channel.order():
         if order == PRELOAD:
@@ -82,8 +84,9 @@ def _keep(job: dict[str, Any], control: socket.socket, connection: int, log: int
             else:
                 pid, status = _spawn(job, connection)
             _end_descendants()
-            with suppress(OSError):  # where orphans cannot be adopted, most are still in the trial's group
-                os.killpg(pid, signal.SIGKILL)
+            if sys.platform != "linux":  # where orphans cannot be adopted, most are still in the trial's group
+                with suppress(OSError):
+                    os.killpg(pid, signal.SIGKILL)
             channel.tell(stage="ended", status=status)
 
 
@@ -100,6 +103,8 @@ def _fork(work: Callable[[], None]) -> int:
 
 
 def _spawn(job: dict[str, Any], connection: int) -> tuple[int, int]:
+    import subprocess
+
     command = [sys.executable, "-u", __file__, "trial", str(connection)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[connection]) as process:
         process.communicate(json.dumps(job).encode())
@@ -172,6 +177,8 @@ def _descendants() -> list[int]:
 
 def _parents() -> list[tuple[int, int]]:
     if sys.platform != "linux":
+        import subprocess
+
         rows = subprocess.run(["ps", "-Ao", "pid=,ppid="], capture_output=True, check=False).stdout.splitlines()
         return [(int(pid), int(parent)) for pid, parent in map(bytes.split, rows)]
     pairs = []
@@ -182,6 +189,7 @@ def _parents() -> list[tuple[int, int]]:
 
 
 if __name__ == "__main__":
+    del sys.modules["evalkit"]  # the user's code gets the real one, if it is there
     # The job comes on standard input, which is then at its end for every trial.
     _role, _socket, _job = sys.argv.pop(1), socket.socket(fileno=int(sys.argv.pop(1))), json.load(sys.stdin.buffer)
     _socket.set_inheritable(False)
@@ -189,5 +197,6 @@ if __name__ == "__main__":
         supervise(_socket, _job)
     else:
         capture.install(_job["capture"])
+        prepare()
         serve(_job, Channel(_socket))
     os._exit(0)

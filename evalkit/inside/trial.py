@@ -12,7 +12,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from evalkit.inside import capture
@@ -26,8 +26,6 @@ from evalkit.inside.results import as_data, as_text, unwrap
 def serve(job: dict[str, Any], channel: Channel) -> None:
     """Give this process to one trial or, if the job shares it, to one after another."""
     os.setpgid(0, 0)
-    signal.signal(signal.SIGTERM, _stop)
-    faulthandler.enable()
     task = channel.hear()
     project = Project(job, task["root"])
     project.enter()
@@ -40,7 +38,16 @@ def serve(job: dict[str, Any], channel: Channel) -> None:
     atexit._run_exitfuncs()
 
 
+def prepare() -> None:
+    """Do once what every trial would otherwise repeat after its fork, where each page it touches must be copied."""
+    signal.signal(signal.SIGTERM, _stop)
+    faulthandler.enable()
+    sys.modules["__main__"] = ModuleType("__main__")  # or multiprocessing would run the supervisor's file again
+
+
 def _stop(*_: object) -> None:
+    if os.getpid() != os.getpgrp():  # not the trial, but a process that inherited this handler
+        os._exit(1)
     capture.finish(wait=0)
     raise Stopped
 
@@ -97,8 +104,9 @@ class Play:
             environment = contextmanager(environment)
         elif inspect.isasyncgenfunction(environment):
             environment = asynccontextmanager(environment)
-        extras = wanted_by(environment, self.session)
-        takes_case = len(inspect.signature(environment).parameters) > len(extras)
+        signature = inspect.signature(environment)
+        extras = wanted_by(signature, self.session)
+        takes_case = len(signature.parameters) > len(extras)
         manager = environment(*([SimpleNamespace(**self.task["case"])] if takes_case else []), **extras)
         # Each is left as if all went well, since the code after a bare `yield` would otherwise be skipped.
         if hasattr(manager, "__aenter__"):
@@ -111,9 +119,11 @@ class Play:
 
     def _converse(self) -> None:
         self.channel.tell(stage="load", pid=os.getpid())
-        with self.project.noting_variables() as variables:
-            ask = asker(self.job["agent"], self.project, self.session)
-        self.channel.tell(modules=self.project.new_libraries(), variables=variables, notes=self.session.notes)
+        before = dict(os.environ) if self.task["first"] else None
+        ask = asker(self.job["agent"], self.project, self.session)
+        if before is not None:
+            variables = dict(os.environ.items() - before.items())
+            self.channel.tell(modules=self.project.new_libraries(), variables=variables, notes=self.session.notes)
         for query in self._queries():
             self.channel.tell(stage="turn", query=query)
             with capture.turn(as_text(self.session.inputs) if query is None else query) as turn:

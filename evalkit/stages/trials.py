@@ -1,17 +1,15 @@
 """Stage 4: run the agent on the cases."""
 
-import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock, Timeout
 
-from evalkit.core.files import StrPath, locked
+from evalkit.core.files import StrPath
 from evalkit.core.progress import Progress, say
 from evalkit.core.runner.budget import Budget
+from evalkit.core.runner.claims import claim
 from evalkit.core.runner.fingerprints import inputs_of
 from evalkit.core.runner.job import TIMEOUT, job_for
 from evalkit.core.runner.schedule import MAX_TURNS, Schedule
@@ -66,72 +64,22 @@ def run_trials(
     )
     inputs = inputs_of(ws, job, cases, [repeats, _user_settings(ws, cases, max_turns)])
     info = RunInfo(name=name or "", inputs=inputs, planned=len(cases) * repeats, params=params, notes=job.notes)
-    with _claim(ws, info, retry_errors) as run:
+    with claim(ws, info, even_finished=retry_errors) as run:
         kept = {key for key, row in run.rows.items() if not (retry_errors and row.ended_by == "error")}
         # A round of every case comes before the next, so that a run that stops early has covered the most.
         wanted = [(case, index) for index in range(repeats) for case in cases if (case.test_id, index) not in kept]
-        if run.rows:
-            what = (
-                f"{len(wanted)} of its {info.planned} trials are left to run" if wanted else "the agent is not called"
-            )
-            say(f"{'Resuming' if wanted else 'Reopened'} run {run.name}, as nothing has changed: {what}.")
         if not wanted:
+            say(f"Reopened run {run.name}, as its source, settings and cases are unchanged. The agent was not called.")
             return run
-        budget = Budget(max_cost)
-        for row in run.rows.values():
-            budget.add_cost(row.usage.cost or 0)
+        if run.rows:
+            say(f"Resuming run {run.name}, as nothing has changed: {len(wanted)} of {info.planned} trials are left.")
+        budget = Budget(max_cost, sum(row.usage.cost or 0 for row in run.rows.values()))
         with run.appending() as save, Progress("Trials", info.planned, len(kept)) as progress:
             schedule = Schedule(ws, job, save, budget=budget, max_turns=max_turns)
-            _note(run, [f"{UNFINISHED}: call run_trials again, with the same arguments, to finish it."])
+            _set_notes(run, [f"{UNFINISHED}: call run_trials again, with the same arguments, to finish it."])
             schedule.run(wanted, progress, concurrency, executor)
-        _note(run, [*schedule.notes, *_shortfall(run, budget)], aloud=True)
-        if errors := sum(row.ended_by == "error" for row in run.rows.values()):
-            say(f"{errors} of {len(run)} trials ended by an error that is not the agent's. See retry_errors=True.")
+        _conclude(run, list(schedule.notes), budget)
         return run
-
-
-@contextmanager
-def _claim(ws: Workspace, info: RunInfo, retry_errors: bool) -> Iterator[Run]:
-    """The run to reopen or finish, or else a new one, held against other kernels."""
-    with ExitStack() as stack:
-        with locked(ws.cache / "runs.lock"):
-            run = _earlier(ws, info, retry_errors, stack)
-            if new := run is None:
-                run = ws.runs.create(info)
-                stack.enter_context(_lock(run))
-        assert run is not None
-        if info.name and not new:
-            try:
-                stack.enter_context(_lock(run).acquire(blocking=False))
-            except Timeout:
-                say(f"Run {run.name} is being made by another kernel. Waiting for it.")
-                stack.enter_context(_lock(run))
-            run = Run(ws, run.path) if run.path.exists() else ws.runs.create(info)
-        try:
-            yield run
-        except BaseException:
-            if not Run(ws, run.path).rows:
-                shutil.rmtree(run.path, ignore_errors=True)
-            raise
-
-
-def _earlier(ws: Workspace, info: RunInfo, retry_errors: bool, stack: ExitStack) -> Run | None:
-    runs = [run for run in ws.runs if run.name == (info.name or f"run-{run.path.name.lstrip('0')}")]
-    if info.name:
-        if runs and runs[-1].info.inputs != info.inputs:
-            say(f"The source, settings or cases have changed since run {info.name}, so it is run afresh.")
-        return runs[-1] if runs and runs[-1].info.inputs == info.inputs else None
-    for run in [run for run in (ws.runs if retry_errors else runs) if run.info.inputs == info.inputs][-1:]:
-        with suppress(Timeout), ExitStack() as held:  # one that another kernel is making is not interrupted
-            held.enter_context(_lock(run).acquire(blocking=False))
-            if retry_errors or len(run) < info.planned:
-                stack.push(held.pop_all())
-                return run
-    return None
-
-
-def _lock(run: Run) -> FileLock:
-    return FileLock(run.path / ".running")
 
 
 def _chosen(ws: Workspace, only: str | Iterable[str] | None) -> list[Case]:
@@ -167,14 +115,20 @@ def _user_settings(ws: Workspace, cases: list[Case], max_turns: int) -> Any:
     return None
 
 
-def _shortfall(run: Run, budget: Budget) -> list[str]:
+def _conclude(run: Run, notes: list[str], budget: Budget) -> None:
     if len(run) < run.info.planned:
-        return [f"{UNFINISHED}, at {len(run)} of {run.info.planned} trials: {budget.stopped}."]
-    return []
-
-
-def _note(run: Run, notes: list[str], aloud: bool = False) -> None:
-    earlier = [note for note in run.info.notes if not note.startswith(UNFINISHED)]
-    run.describe(notes=list(dict.fromkeys([*earlier, *notes])))
-    for note in notes if aloud else []:
+        notes.append(f"{UNFINISHED}, at {len(run)} of {run.info.planned} trials: {budget.stopped}.")
+    elif budget.cap is not None and not (budget.spent or budget.unpriced):
+        say("No model call was seen in the traces, so max_cost had nothing to count.")
+    _set_notes(run, notes)
+    for note in run.info.notes:
         say(note)
+    if errors := [key for key, row in run.rows.items() if row.ended_by == "error"]:
+        example = (run[errors[0]].error or "").rpartition("\n")[2]
+        advice = "Pass retry_errors=True to run only those again."
+        say(f"{len(errors)} of {len(run)} trials ended by an error that is not the agent's ({example}). {advice}")
+
+
+def _set_notes(run: Run, notes: list[str]) -> None:
+    earlier = [note for note in run.info.notes if not note.startswith(UNFINISHED)]
+    run.describe(notes=list(dict.fromkeys([*earlier, *run.workspace.masker.data(notes)])))

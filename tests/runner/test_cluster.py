@@ -67,7 +67,7 @@ def test_secrets_are_never_sent(make, client, monkeypatch):
         import os
         def answer(query):
             sent = [os.environ.get(name) for name in ("REGION", "SHOP_API_KEY", "SHELL_API_KEY")]
-            return [*sent, sorted(name for name in os.listdir() if name != "__pycache__"), open("notes.txt").read()[::-1]]
+            return [*sent, sorted(set(os.listdir()) - {"__pycache__"}), open("notes.txt").read()[::-1]]
     """
     files = {".env": "REGION=north\nSHOP_API_KEY=made-up-secret-1", "server.pem": "x", "notes.txt": "made-up-secret-1"}
     ws = make(code, files=files)

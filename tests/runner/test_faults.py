@@ -36,7 +36,7 @@ def test_a_crash_keeps_the_traceback_the_output_and_the_spans(make, project):
     assert f'File "{project}/agent.py", line 11, in answer' in crashed[0].error
     assert "evalkit" not in crashed[0].error
     assert "exited with status 0" in crashed[2].error
-    assert "SIGSEGV" in crashed[4].error
+    assert "Segmentation fault" in crashed[4].error
 
 
 def test_a_time_out_kills_the_trial_and_its_children_and_the_rest_finish(make, project, alive):
@@ -108,8 +108,8 @@ def test_a_flood_of_printing_is_shortened(make):
 CLAUDE = """
     import anthropic
     def answer(query):
-        client = anthropic.Anthropic(max_retries=0)
-        return client.messages.create(model="claude-sonnet-5-6", max_tokens=9, messages=[{"role": "user", "content": query}])
+        client, messages = anthropic.Anthropic(max_retries=0), [{"role": "user", "content": query}]
+        return client.messages.create(model="claude-sonnet-5-6", max_tokens=9, messages=messages)
 """
 
 
@@ -153,7 +153,7 @@ def test_max_cost_stops_a_run_resumably(make, server, capsys):
     spent = [trial.trace.usage.cost for trial in stopped]
     assert sum(spent[1:]) < 2.5 <= sum(spent)
     assert "Raise max_cost" in stopped.info.notes[0]
-    assert "Raise max_cost" in capsys.readouterr().err
+    assert "Raise max_cost" in "".join(capsys.readouterr())
     assert len(ek.run_trials(ws, max_cost=2.5)) == len(server.requests) == len(spent)
     finished = ek.run_trials(ws, max_cost=100, concurrency=1)
     assert (finished.path, len(finished), len(server.requests), finished.info.notes) == (stopped.path, 6, 6, [])
@@ -169,3 +169,39 @@ def test_an_unpriced_model_is_unknown_and_not_free(make):
     run = ek.run_trials(make(code, ["a", "b", "c"]), max_cost=1)
     assert [trial.trace.usage.cost for trial in run] == [None]
     assert "the cost of home-made is unknown" in run.info.notes[0]
+
+
+def test_a_provider_s_fault_that_the_agent_hides_is_still_not_its_failure(make, server, monkeypatch):
+    hides = """
+    def answer(query):
+        try: return ask(query)
+        except Exception: return "Sorry"
+    """
+    busy = Reply("down", status=529)
+    server.reply = in_turn(busy, busy, busy, Reply("too long", status=400))
+    ws = make(CLAUDE.replace("answer", "ask") + hides, ["a", "b"])
+    run = ek.run_trials(ws, concurrency=1)
+    assert [(trial.ended_by, trial.text) for trial in run] == [("error", "Sorry"), ("answer", "Sorry")]
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-wrong-key")
+    with pytest.raises(ek.EvalkitError, match="rejected its key"):
+        ek.run_trials(ws)
+
+
+@pytest.mark.parametrize(
+    "error", ["ValueError('429 orders, missing credentials')", "urllib.error.HTTPError('/orders', 401, 'no', {}, None)"]
+)
+def test_the_agent_s_own_errors_are_not_taken_for_its_provider_s(make, error):
+    (trial,) = ek.run_trials(make(f"import urllib.error\ndef answer(query): raise {error}"))
+    assert trial.ended_by == "crash"
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_an_agent_may_start_processes_of_its_own(make, method):
+    code = f"""
+        import multiprocessing
+        def answer(query):
+            with multiprocessing.get_context({method!r}).Pool(1) as pool:
+                return pool.map(len, [query])
+    """
+    (trial,) = ek.run_trials(make(code))
+    assert (trial.output, trial.log, trial.trace.warnings) == ([2], "", [])

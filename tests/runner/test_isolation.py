@@ -99,6 +99,22 @@ def test_changed_files_are_kept_and_reach_neither_the_next_trial_nor_the_user(ma
     assert not (project / "__pycache__").exists()
 
 
+def test_neither_compiled_code_nor_a_file_beside_the_copy_carries_over(make):
+    code = """
+        import os
+        def answer(query):
+            stray = os.path.exists("../stray")
+            open("../stray", "w").close()
+            if query == "edit":
+                before = os.stat("value.py")
+                open("value.py", "w").write("N = 2")
+                os.utime("value.py", (before.st_atime, before.st_mtime))
+            import value
+            return [value.N, stray]
+    """
+    assert outputs(make(code, ["edit", "read"], files={"value.py": "N = 1"}), concurrency=1) == [[2, False], [1, False]]
+
+
 def test_a_large_file_is_shared_until_a_trial_changes_it(make, project):
     code = """
         import os, time
@@ -193,7 +209,7 @@ def test_a_tool_that_runs_commands_must_be_allowed_or_stubbed_once(make, capsys)
     assert outputs(ek.Workspace(ws.path, stubs={"run_shell": "stubbed"})) == ["stubbed"]
     ek.Workspace(ws.path, stubs={}, allow=["run_shell"])
     assert outputs(ek.Workspace(ws.path)) == ["ran\n"]
-    assert "run_shell (agent.py:3): commands" in capsys.readouterr().err
+    assert "run_shell (agent.py:3): commands" in "".join(capsys.readouterr())
 
 
 def test_a_changed_copy_of_the_project_can_run_in_its_place(make, tmp_path):

@@ -34,7 +34,7 @@ def test_an_interrupt_or_a_kill_loses_no_trial_and_leaves_nothing(make, calls, k
     run = ek.run_trials(ws)
     assert ([trial.text for trial in run], len(ws.runs), run.info.notes) == (TEN, 1, [])
     assert sorted(line[0] for line in calls()[7:]) == TEN[6:]
-    assert "4 of its 10 trials are left" in capsys.readouterr().err
+    assert "4 of 10 trials are left" in "".join(capsys.readouterr())
 
 
 class Stop:
@@ -82,7 +82,7 @@ def test_a_named_run_reopens_after_the_notebook_and_a_report_are_saved_beside_it
     (project / ".env").write_text("MY_API_KEY=made-up-key-2")
     assert ek.run_trials(ek.Workspace(ws.path), name="first", concurrency=3).path == run.path
     assert is_current(run)
-    assert "Reopened run first" in capsys.readouterr().err
+    assert "Reopened run first" in "".join(capsys.readouterr())
     moved = shutil.move(project, project.with_name("moved"))
     ek.run_trials(ek.Workspace(moved / "evals"), name="first")
     assert len(calls()) == 1
@@ -105,7 +105,7 @@ def test_a_named_run_reopens_after_the_notebook_and_a_report_are_saved_beside_it
 )
 def test_a_named_run_is_made_afresh_when_anything_that_shapes_it_changes(make, calls, project, tmp_path, change):
     files = {"prompt.md": "Be kind.", "docs/old.html": "", ".env": "MODEL=one", "../harness/seed.json": "[]"}
-    files["../harness/env.py"] = "def store(case): yield"
+    files["../harness/env.py"] = "def store(case): yield open(__file__.replace('env.py', 'seed.json')).read"
     ws = make(COUNTS, files=files, environment=f"{tmp_path}/harness/env.py:store")
     first = ek.run_trials(ws, name="first")
     arguments = {name: value for name, value in change.items() if "." not in name}

@@ -16,7 +16,6 @@ from evalkit.records.trace import Message
 
 LOAD_TIMEOUT = 300.0  # importing is not the agent's work, and a framework can take long over it
 MAX_BYTES = 256 * 2**20
-AGENT_STAGES = ("load", "turn", "answered", "user")
 
 User = Callable[[list[Message]], str | None]
 
@@ -29,12 +28,14 @@ class Task(Struct, kw_only=True):
     simulated: bool = False
     case: dict[str, Any] | None = None
     root: str | None = None
+    first: bool = False
     trace_id: str | None = None
     variables: dict[str, str] = {}
 
 
 class Fault(Struct, kw_only=True):
-    """`kind` is crash, timeout, provider, rejected, unusable or mismatch, and `stage` is when it happened."""
+    """`kind` is crash, timeout, provider, rejected, unusable, mismatch, user or cluster, and
+    `stage` is when it happened."""
 
     kind: str
     text: str
@@ -94,15 +95,14 @@ class Follower:
             if (left := self._deadline - time.monotonic()) <= 0:
                 self._give_up("timeout", f"Timed out after {self._allowed():g} s.")
                 continue
-            self._connection.settimeout(left)
+            self._connection.settimeout(min(left, 3600))
             with suppress(TimeoutError):
                 chunk = self._receive()
                 whole, newline, rest = chunk.rpartition(b"\n")
                 if newline:
                     self._read(bytes(pending) + whole)
                     pending.clear()
-                if self._received <= MAX_BYTES or len(rest) < 1000:
-                    pending += rest
+                pending += rest if self._received <= MAX_BYTES else b""
         if not self.connected:
             self._end("lost its parent process")
         return self.attempt
@@ -182,4 +182,4 @@ class Follower:
 
 
 def _ending(status: int) -> str:
-    return f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+    return f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"

@@ -1,31 +1,32 @@
 """What a run's trials have cost, and whether another may start."""
 
-from evalkit.records.trial import Trial
+from evalkit.records.trace import Trace
 
 
 class Budget:
     """`cap` and `spent` are US dollars. A model with no price makes the cost unknown, so a cap cannot be kept."""
 
-    def __init__(self, cap: float | None) -> None:
-        self.cap, self.spent = cap, 0.0
+    def __init__(self, cap: float | None = None, spent: float = 0.0) -> None:
+        self.cap, self.spent = cap, spent
         self.unpriced: set[str] = set()
-        self._trials = 0
-        self._dearest = 0.0
+        self._dearest: float | None = None
 
-    def add(self, trial: Trial) -> None:
-        calls = [call for call in (trial.trace.llm_calls if trial.trace else []) if call.usage or not call.error]
-        costs = [call.usage.cost if call.usage else None for call in calls]
-        self.unpriced |= {call.model or "a model" for call, cost in zip(calls, costs, strict=True) if cost is None}
-        self.add_cost((trial.trace and trial.trace.usage.cost) or sum(filter(None, costs)))
-
-    def add_cost(self, cost: float) -> None:
-        self.spent, self._trials, self._dearest = self.spent + cost, self._trials + 1, max(self._dearest, cost)
+    def add(self, trace: Trace | None, *, whole: bool) -> None:
+        """Count an attempt. Unless it is `whole`, a call with no usage was cut off, and says nothing of prices."""
+        cost = 0.0
+        for call in trace.llm_calls if trace else []:
+            if call.usage and call.usage.cost is not None:
+                cost += call.usage.cost
+            elif call.usage or (whole and call.error is None):
+                self.unpriced.add(call.model or "a model")
+        cost = (trace and trace.usage.cost) or cost
+        self.spent, self._dearest = self.spent + cost, max(self._dearest or 0, cost)
 
     def covers(self, running: int) -> bool:
         """Whether the cap has room beyond the `running` trials, should each be as dear as the dearest so far."""
         if self.cap is None or not running:
             return True
-        return self._trials > 0 and self.spent + running * self._dearest < self.cap
+        return self._dearest is not None and self.spent + running * self._dearest < self.cap
 
     @property
     def stopped(self) -> str | None:

@@ -18,6 +18,7 @@ from distributed import Client, KilledWorker, Queue, WorkerPlugin, get_worker
 
 from evalkit.core.analysis.private_files import KEY_FILE
 from evalkit.core.capture import Receiver
+from evalkit.core.progress import say
 from evalkit.core.runner.attempt import Attempt, Fault, Task, User
 from evalkit.core.runner.copies import contents
 from evalkit.core.runner.job import Job
@@ -35,9 +36,9 @@ POLL = 0.1
 
 class Cluster:
     def __init__(self, job: Job, client: Any, workspace: "Workspace") -> None:
+        self._client: Any = client
         if not isinstance(client, Client):
             raise EvalkitError(f"executor= takes a dask.distributed.Client, not a {type(client).__name__}.")
-        self._client: Any = client
         self._name, self._closed = f"evalkit-{uuid.uuid4().hex}", threading.Event()
         self.threads = max(1, sum(self._client.nthreads().values()))
         masker = workspace.masker
@@ -95,6 +96,7 @@ def _archive(job: Job, masker: Masker, env_file: Path | None) -> bytes:
         for name, path in files.items():
             # A module called credentials.py is code that the agent needs. Any key in it is masked like the rest.
             if path == env_file or (path.suffix != ".py" and any(map(KEY_FILE.fullmatch, name.split("/")))):
+                say(f"{path} may hold a key, so it is not sent to the cluster.")
                 continue
             content = b"" if path.is_dir() else path.read_bytes()
             with suppress(UnicodeDecodeError):
@@ -136,7 +138,8 @@ class _Station(WorkerPlugin):
 
 @contextmanager
 def _queues(talk: str, client: Any = None) -> Iterator[tuple[Any, Any]]:
-    with closing(Queue(f"{talk}-asked", client)) as asked, closing(Queue(f"{talk}-said", client)) as said:
+    queue: Any = Queue
+    with closing(queue(f"{talk}-asked", client)) as asked, closing(queue(f"{talk}-said", client)) as said:
         yield asked, said
 
 

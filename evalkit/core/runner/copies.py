@@ -14,12 +14,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from evalkit.core.project import project_entries
+from evalkit.core.project import NOT_SOURCE, project_entries
 from evalkit.records.errors import EvalkitError
 
 LARGE = 8 * 2**20
 MAX_FILES = 100_000
-MAX_TEXT = 2**20
+MAX_TEXT, MAX_TEXT_IN_ALL = 2**20, 16 * 2**20
 
 Stamp = tuple[int, ...]
 
@@ -98,14 +98,21 @@ class Copy:
 
     def changes(self, *, undo: bool) -> dict[str, str | None]:
         """The files changed since the last call, each with its new text, or None if it is gone."""
+        for stray in self.root.parent.iterdir():
+            if undo and (stray != self.root or stray.is_symlink()):
+                _remove(stray)
         before, now = self._clean, _scan(self.root)
-        if now == before:
-            return {}
-        differing = sorted(name for name in before.keys() | now.keys() if before.get(name) != now.get(name))
-        files = {name: _text(self.root / name) for name in differing if self._is_file_change(name, now)}
-        if undo:
+        differing = sorted({name for name, _ in before.items() ^ now.items()})
+        files, room = {}, MAX_TEXT_IN_ALL
+        for name in differing:
+            if NOT_SOURCE.isdisjoint(name.split("/")) and self._is_file_change(name, now):
+                files[name] = text = _text(self.root / name, min(room, MAX_TEXT))
+                room -= len(text or "")
+        if undo and differing:
             for name in differing:
                 _remove(self.root / name)
+                if name.endswith(".py"):  # Python goes by size and by the second, so it could keep the changed code
+                    _remove((self.root / name).with_name("__pycache__"))
             left = _scan(self.root)
             now = self._restore([name for name in before if name not in left])
         self._clean = now
@@ -126,7 +133,7 @@ class Copy:
 
 
 def _scan(root: Path) -> dict[str, Stamp]:
-    """Everything under `root`, each folder before what it holds. Python checks its own compiled files."""
+    """Everything under `root`, each folder before what it holds. Compiled modules stay from trial to trial."""
     found: dict[str, Stamp] = {}
     folders = [""]
     for folder in folders:
@@ -148,7 +155,7 @@ def _stamp(status: os.stat_result) -> Stamp:
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _text(file: Path) -> str | None:
+def _text(file: Path, limit: int) -> str | None:
     if file.is_symlink():
         return f"[a link to {file.readlink()}]"
     if not file.is_file():
@@ -156,7 +163,7 @@ def _text(file: Path) -> str | None:
     try:
         size = file.stat().st_size
         with file.open("rb") as content:
-            if size <= MAX_TEXT and b"\0" not in (data := content.read()):
+            if size <= limit and b"\0" not in (data := content.read()):
                 with suppress(UnicodeDecodeError):
                     return data.decode()
             content.seek(0)

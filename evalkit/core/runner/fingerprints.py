@@ -29,9 +29,8 @@ def fingerprint(workspace: "Workspace", job: Job | None = None) -> str:
     files = {Path(file).name: Path(file) for file in job.beside} | _installed(job)
     if job.folder:
         files |= {f"./{name}": path for name, path in contents(Path(job.folder)) if not path.is_dir()}
-    ours = exports(workspace.cache)
-    ignored = (workspace.env_file,)
-    versions = {n: _version(p) for n, p in files.items() if not INCIDENTAL.fullmatch(p.name) and p not in ignored}
+    ours, keys = exports(workspace.cache), workspace.env_file
+    versions = {n: _version(p) for n, p in files.items() if not INCIDENTAL.fullmatch(p.name) and p != keys}
     masker = workspace.masker
     return digest(
         {
@@ -76,8 +75,9 @@ def _version(file: Path) -> str:
 
 
 def _installed(job: Job) -> dict[str, Path]:
-    """The files of an agent that is named by module, which may be installed from anywhere."""
-    files: dict[str, Path] = {}
+    """The files of an agent that is named by module or is a command, which may be installed anywhere."""
+    words = job.agent.target if job.agent.kind == "command" else []
+    files = {word: Path(word) for word in words if word.startswith("/") and os.access(word, os.R_OK)}
     for entry in job.entries:
         top = entry.module.partition(".")[0]
         spec = entry.kind == "module" and PathFinder.find_spec(top, [*job.import_from, *job.also_import_from])

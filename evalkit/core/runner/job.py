@@ -75,10 +75,12 @@ def job_for(workspace: "Workspace", *, agent: Any = None, source: Path | None = 
         _plan_imports(job, root, workspace.agent)
     if job.python is None and (in_memory or job.agent.kind == "module"):
         job.also_import_from = [str(Path(entry).absolute()) for entry in sys.path]
-    outside = [file for file in _files(job) if not (root and file.is_relative_to(root))]
+    outside = [file for file in _files(job) if file.is_file() and not (root and file.is_relative_to(root))]
     job.beside = sorted({str(other) for file in outside for other in _siblings(file)})
     if not job.isolate:
         job.notes.append("Trials were not isolated: with isolate=False they shared a process and a folder.")
+    if job.agent.kind == "http":
+        job.notes.append("Trials were not isolated: they share one server, and evalkit cannot see when it changes.")
     if source:
         job.notes.append("These trials ran on a changed copy of the agent, and not on its own source.")
     if in_memory:
@@ -150,6 +152,11 @@ def _plan_imports(job: Job, root: Path, agent: Address | None) -> None:
 
 
 def _siblings(file: Path) -> list[Path]:
-    files = [other for other in file.parent.iterdir() if other.is_file()]
-    in_workspace = (file.parent / "evalkit.toml").exists()
-    return [other for other in files if not (in_workspace and other.name in WORKSPACE_PARTS)]
+    """`file`, and those beside it that it names, or that they do in turn."""
+    left_out = WORKSPACE_PARTS if (file.parent / "evalkit.toml").exists() else ()
+    others = {other for other in file.parent.iterdir() if other.is_file() and other.name not in left_out}
+    found = [file]
+    for module in found:
+        code = module.read_bytes() if module.suffix == ".py" else b""
+        found += [other for other in others.difference(found) if os.fsencode(other.name.removesuffix(".py")) in code]
+    return found

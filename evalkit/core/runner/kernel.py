@@ -3,8 +3,9 @@
 import socket
 import threading
 from contextlib import suppress
+from typing import Any
 
-import msgspec
+from msgspec.structs import asdict
 
 from evalkit.core.runner.attempt import Attempt, Follower, Task, User
 from evalkit.core.runner.job import Job
@@ -17,8 +18,8 @@ from evalkit.records.errors import EvalkitError
 
 class Kernel:
     def __init__(self, job: Job) -> None:
-        entries = {role: getattr(job, role) for role in ("agent", "environment")}
-        self._job = msgspec.structs.asdict(job) | {k: v and msgspec.structs.asdict(v) for k, v in entries.items()}
+        self._job: dict[str, Any] = asdict(job)
+        self._job |= {"agent": asdict(job.agent), "environment": job.environment and asdict(job.environment)}
         self._project = Project(self._job, None)
         self._one_at_a_time = threading.Lock()  # a process records one trial's spans at a time
         capture.install(job.capture)
@@ -35,7 +36,7 @@ class Kernel:
     def _play(self, task: Task, connection: socket.socket) -> None:
         channel = Channel(connection)
         with connection, suppress(OSError):  # it timed out, and nobody is listening any more
-            Play(self._job, msgspec.to_builtins(task), self._project, channel).run(own_process=False)
+            Play(self._job, asdict(task), self._project, channel).run(own_process=False)
             channel.tell(stage="ended", status=0)
 
     def close(self) -> None:

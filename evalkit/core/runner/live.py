@@ -78,7 +78,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         usual = f"{type(client).__module__.partition('.')[0]}_api_key".upper()
         if options.get("api_key") == os.environ.get(usual):
             options.pop("api_key", None)
-        return partial(type(client), **options), ()
+        kind: Any = type(client)
+        return partial(kind, **options), ()
 
 
 class _Describer(_Pickler):

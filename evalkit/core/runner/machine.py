@@ -70,6 +70,7 @@ class Machine:
         self._closed = False
         with ExitStack() as clean_up:
             clean_up.callback(shutil.rmtree, self._scratch, ignore_errors=True)
+            (self._scratch / "evalkit.toml").touch()  # so that a project which holds this folder leaves it out
             self._log = clean_up.enter_context((self._scratch / "log").open("a+b"))
             clean_up.callback(self._stop_supervisor, self._start_supervisor())
             with _copying():
@@ -162,7 +163,7 @@ class Machine:
 
     def _attempt(self, slot: Slot, task: Task, user: User) -> tuple[Attempt, bool]:
         root, source = str(slot.copy.root) if slot.copy else None, self._job.source or ""
-        task = msgspec.structs.replace(task, root=root)
+        task = msgspec.structs.replace(task, root=root, first=not self._warm.is_set())
         if inbox := self._receiver and self._receiver.inbox():
             task.trace_id, task.variables = inbox.trace_id, inbox.variables
         news = self._job.isolate and slot.libraries < len(self._libraries)

@@ -15,7 +15,9 @@ from evalkit.core.runner.guard import check_reach
 from evalkit.core.runner.job import TIMEOUT, Job, job_for
 from evalkit.core.runner.kernel import Kernel
 from evalkit.core.runner.machine import Machine
-from evalkit.core.runner.verdicts import refuse_bad_setup, trial_of
+from evalkit.core.runner.simulated_user import SimulatedUser
+from evalkit.core.runner.verdicts import hidden_faults, refuse_bad_setup, trial_of
+from evalkit.core.traces import trace_of
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trial import Trial
@@ -60,7 +62,7 @@ class Schedule:
         max_turns: int = MAX_TURNS,
     ) -> None:
         self._workspace, self._job, self._save, self._max_turns = workspace, job, save, max_turns
-        self._budget = budget or Budget(None)
+        self._budget = budget or Budget()
         self.notes = dict.fromkeys(job.notes)
         self._changed, self._stopping = threading.Condition(), threading.Event()
         self._failure: BaseException | None = None
@@ -126,7 +128,6 @@ class Schedule:
                     if not self._stopping.is_set():
                         self._save(trial)
                         self._saved += 1
-                        self._budget.add(trial)
                     self._running -= 1
                     self._changed.notify_all()
         except BaseException as error:
@@ -145,24 +146,21 @@ class Schedule:
         return None
 
     def _trial(self, host: Host, case: Case, index: int) -> Trial:
-        task, user = self._task(case), None
-        if case.user:
-            from evalkit.core.runner.simulated_user import SimulatedUser
-
-            user = SimulatedUser(self._workspace, case, index, self._max_turns)
         for backoff in (*BACKOFF, None):
-            attempt = host.run(task, user or _nobody)
-            fault = attempt.faults[0] if attempt.faults else None
-            if backoff is None or fault is None or fault.kind != "provider":
-                break
+            user = SimulatedUser(self._workspace, case, index, self._max_turns)
+            attempt = host.run(self._task(case), user)
+            trace = trace_of(attempt.spans)
+            attempt.faults = attempt.faults or hidden_faults(trace) or user.faults
             with self._changed:
-                self._budget.add(trial_of(attempt, case, index))
-            if self._stopping.wait(min(fault.retry_after or backoff, LONGEST_WAIT)):
+                self._budget.add(trace, whole=not attempt.faults)
+            if backoff is None or not attempt.faults or attempt.faults[0].kind != "provider":
+                break
+            if self._stopping.wait(min(attempt.faults[0].retry_after or backoff, LONGEST_WAIT)):
                 break
         refuse_bad_setup(attempt, self._loaded)
         self._loaded = self._loaded or bool(attempt.conversation)
         self.notes |= dict.fromkeys(attempt.notes)
-        return trial_of(attempt, case, index, user.ended_by, user.error) if user else trial_of(attempt, case, index)
+        return trial_of(attempt, trace, case, index, user.ended_by)
 
     def _task(self, case: Case) -> Task:
         queries: list[str | None] = [query for query in (case.query, *case.turns) if query is not None]
@@ -170,9 +168,5 @@ class Schedule:
             queries=queries if queries or case.user else [None],
             inputs=case.inputs,
             simulated=bool(case.user),
-            case=msgspec.structs.asdict(case) if self._job.environment else None,
+            case={**msgspec.structs.asdict(case), "prompt": case.prompt} if self._job.environment else None,
         )
-
-
-def _nobody(conversation: object) -> None:
-    """The simulated user of a case that has none."""

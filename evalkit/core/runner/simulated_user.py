@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from evalkit.core.model import ModelError
+from evalkit.core.runner.attempt import Fault
 from evalkit.core.skills import load_skill
 from evalkit.records.case import Case
+from evalkit.records.errors import ModelError
 from evalkit.records.trace import Message
 from evalkit.records.trial import EndedBy
 
@@ -24,18 +25,17 @@ class SimulatedUser:
 
     def __init__(self, workspace: "Workspace", case: Case, index: int, max_turns: int) -> None:
         self._workspace, self._case, self._index, self._max_turns = workspace, case, index, max_turns
-        self.ended_by: EndedBy = "user_done"
-        self.error: str | None = None
+        self.ended_by: EndedBy = "user_done" if case.user else "answer"
+        self.faults: list[Fault] = []
         self._done_after: list[Message] | None = None
 
     def __call__(self, conversation: list[Message]) -> str | None:
-        self.ended_by, self.error = "user_done", None
         if self._done_after is not None and conversation[:-1] == self._done_after:
             return None
         try:
             turn = self._ask(conversation)
         except ModelError as error:
-            self.ended_by, self.error = "error", f"The simulated user failed: {error}"
+            self.faults.append(Fault(kind="user", text=f"The simulated user failed: {error}"))
             return None
         if turn.done and not turn.message.strip():
             return None

@@ -1,17 +1,22 @@
 """From an attempt to a trial: how it ended, and whose fault that was."""
 
-from evalkit.core.runner.attempt import AGENT_STAGES, Attempt, Fault
-from evalkit.core.traces import trace_of
+import re
+
+from evalkit.core.runner.attempt import Attempt, Fault
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
+from evalkit.records.trace import Trace
 from evalkit.records.trial import EndedBy, Trial
 
+ENVIRONMENT_STAGES = {"load_environment": "before", "setup": "before", "teardown": "after"}
+FAILED_CALLS = {
+    "rejected": re.compile(r"AuthenticationError|(?i:code\W+)401\b"),
+    "provider": re.compile(r"RateLimit|Overloaded|InternalServerError|APIConnectionError|(?i:code\W+)(?:429|5\d\d)\b"),
+}
 
-def trial_of(attempt: Attempt, case: Case, index: int, ended_by: EndedBy = "answer", error: str | None = None) -> Trial:
-    """`ended_by` and `error` are the simulated user's account, which holds unless the attempt had a fault."""
-    if attempt.faults:
-        ended_by = _blame(attempt.faults[0])
-        error = "\n".join(_told(attempt.faults))
+
+def trial_of(attempt: Attempt, trace: Trace | None, case: Case, index: int, ended_by: EndedBy) -> Trial:
+    """`ended_by` holds unless the attempt had a fault."""
     return Trial(
         case=case,
         index=index,
@@ -20,29 +25,35 @@ def trial_of(attempt: Attempt, case: Case, index: int, ended_by: EndedBy = "answ
         outcome=attempt.outcome,
         files=attempt.files,
         conversation=attempt.conversation if case.turns or case.user else [],
-        trace=trace_of(attempt.spans),
-        ended_by=ended_by,
-        error=error,
+        trace=trace,
+        ended_by=_blame(attempt.faults[0]) if attempt.faults else ended_by,
+        error=_told(attempt.faults) or None,
         log=attempt.log,
         seconds=attempt.seconds,
     )
 
 
+def hidden_faults(trace: Trace | None) -> list[Fault]:
+    """A provider's fault that the agent or its framework caught. What it then answered says nothing of its worth."""
+    error = trace.llm_calls[-1].error if trace and trace.llm_calls else None
+    kinds = [kind for kind, pattern in FAILED_CALLS.items() if error and pattern.search(error)]
+    return [Fault(kind=kind, text=f"The agent's last model call failed: {error}", stage="turn") for kind in kinds[:1]]
+
+
 def _blame(fault: Fault) -> EndedBy:
-    if fault.stage not in AGENT_STAGES or fault.kind not in ("crash", "timeout"):
+    if fault.stage in ENVIRONMENT_STAGES or fault.kind not in ("crash", "timeout"):
         return "error"
     return "timeout" if fault.kind == "timeout" else "crash"
 
 
-def _told(faults: list[Fault]) -> list[str]:
-    """Each fault's text. A time-out comes after the traceback of where it struck, as an exception's message would."""
-    stages = list(dict.fromkeys(fault.stage for fault in faults))
+def _told(faults: list[Fault]) -> str:
+    """A time-out comes after the traceback of where it struck, as an exception's message would."""
     lines = []
-    for stage in stages:
-        if stage not in AGENT_STAGES:
-            lines.append(f"The environment failed {'after' if stage == 'teardown' else 'before'} the trial.")
+    for stage in dict.fromkeys(fault.stage for fault in faults):
+        if stage in ENVIRONMENT_STAGES:
+            lines.append(f"The environment failed {ENVIRONMENT_STAGES[stage]} the trial.")
         lines += [fault.text for fault in reversed(faults) if fault.stage == stage]
-    return lines
+    return "\n".join(lines)
 
 
 def refuse_bad_setup(attempt: Attempt, ever_loaded: bool) -> None:
@@ -50,11 +61,11 @@ def refuse_bad_setup(attempt: Attempt, ever_loaded: bool) -> None:
     for fault in attempt.faults[:1]:
         if fault.kind == "rejected":
             advice = "Set a valid key in the environment, the project's .env or env_file=, then run again."
-            raise EvalkitError(f"The agent's model provider rejected its key, or it has none: {fault.text}\n{advice}")
+            raise EvalkitError(f"The agent's model provider rejected its key, or it has none. {fault.text}\n{advice}")
         if fault.kind == "unusable":
             raise EvalkitError(fault.text)
         if fault.stage.startswith("load") and not ever_loaded:
             what = "agent" if fault.stage == "load" else "environment"
-            said = "\n".join([*(fault.text for fault in attempt.faults), attempt.log[-2000:]]).strip()
-            advice = "Correct that; if it needs packages from its own virtualenv, name that with python=."
+            said = "\n".join([attempt.log[-2000:].strip(), *(fault.text for fault in attempt.faults)]).strip()
+            advice = "Correct that. If it needs its own virtualenv, set python=; if files further up, source=."
             raise EvalkitError(f"The {what} could not be loaded, so nothing was run.\n{said}\n{advice}")
