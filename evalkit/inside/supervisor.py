@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import atexit
 import gc
-import importlib
+import importlib.util
 import json
 import os
 import signal
@@ -25,14 +25,15 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 if __name__ == "__main__":
     # This interpreter may lack evalkit, and must not see the packages that are installed beside it.
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != Path(__file__).resolve().parent]
-    sys.modules["evalkit"] = ModuleType("evalkit")
-    sys.modules["evalkit"].__path__ = [str(Path(__file__).parent.parent)]
+    _spec: Any = importlib.util.spec_from_file_location("evalkit", Path(__file__).parent.parent / "__init__.py")
+    sys.modules["evalkit"] = importlib.util.module_from_spec(_spec)
+    with suppress(ImportError):  # only the public names are then missing
+        _spec.loader.exec_module(sys.modules["evalkit"])
 
 from evalkit.inside import capture
 from evalkit.inside.channel import GRACE, PRELOAD, START, Channel
@@ -189,7 +190,6 @@ def _parents() -> list[tuple[int, int]]:
 
 
 if __name__ == "__main__":
-    del sys.modules["evalkit"]  # the user's code gets the real one, if it is there
     # The job comes on standard input, which is then at its end for every trial.
     _role, _socket, _job = sys.argv.pop(1), socket.socket(fileno=int(sys.argv.pop(1))), json.load(sys.stdin.buffer)
     _socket.set_inheritable(False)

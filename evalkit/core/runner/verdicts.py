@@ -10,8 +10,8 @@ from evalkit.records.trial import EndedBy, Trial
 
 ENVIRONMENT_STAGES = {"load_environment": "before", "setup": "before", "teardown": "after"}
 FAILED_CALLS = {
-    "rejected": re.compile(r"AuthenticationError|(?i:code\W+)401\b"),
-    "provider": re.compile(r"RateLimit|Overloaded|InternalServerError|APIConnectionError|(?i:code\W+)(?:429|5\d\d)\b"),
+    "rejected": re.compile(r"(?i)authentication_?error|code\W+401\b"),
+    "provider": re.compile(r"(?i)rate_?limit|overloaded|internal_?server|api_?connection|code\W+(?:429|5\d\d)\b"),
 }
 
 
@@ -35,8 +35,11 @@ def trial_of(attempt: Attempt, trace: Trace | None, case: Case, index: int, ende
 
 def hidden_faults(trace: Trace | None) -> list[Fault]:
     """A provider's fault that the agent or its framework caught. What it then answered says nothing of its worth."""
-    error = trace.llm_calls[-1].error if trace and trace.llm_calls else None
-    kinds = [kind for kind, pattern in FAILED_CALLS.items() if error and pattern.search(error)]
+    if not (trace and trace.llm_calls) or (last := trace.llm_calls[-1]).error is None:
+        return []
+    status = last.attributes.get("http.response.status_code")
+    error = f"{last.error} (code {status})" if status else last.error
+    kinds = [kind for kind, pattern in FAILED_CALLS.items() if pattern.search(error)]
     return [Fault(kind=kind, text=f"The agent's last model call failed: {error}", stage="turn") for kind in kinds[:1]]
 
 
