@@ -123,3 +123,8 @@ def test_an_ablation_replaces_parts_of_the_context(ws, server, store):
     context = replace(context_of(ws, "metrics", store(TRIALS, ws=ws)), skills=[], api_docs=False, source="")
     assert [version.checkup.ok for version in versions(context)] == [False, True]
     assert not any(part in text_of(server.requests[0]) for part in ("Writing metric code", "checks.", "def refund"))
+
+
+def test_the_model_sees_how_the_environment_reports_the_end_state(ws, support, server):
+    ek.draft_cases(ek.Workspace(ws.path, environment=f"{support}/env.py:store"), n=2)
+    assert '"refunds": orders_in(' in text_of(server.requests[0])

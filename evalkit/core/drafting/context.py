@@ -8,9 +8,11 @@ import msgspec
 from pydantic import BaseModel
 
 from evalkit.core.analysis import read_only_tools, source_excerpt
+from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.drafting.agent_data import Table, documents_in, files_near, tables_in
 from evalkit.core.drafting.skill_choice import own_skills, skills_for
 from evalkit.core.drafts import Draft, Drafted
+from evalkit.core.project import relative
 from evalkit.core.runs import Run
 from evalkit.core.selfcheck.sampling import sample_of
 from evalkit.core.skills import Skill, load_skill
@@ -124,6 +126,10 @@ def context_of(workspace: "Workspace", stage: Stage, run: Run | None = None, *, 
     source = source_excerpt(profile, folder, SOURCE_BUDGET[stage])
     # Metric code follows the plan, which already holds what the data and the other files had to say.
     files = files_near(profile, folder, source) if folder and stage != "metrics" else {}
+    environment = workspace.environment
+    if folder and environment and environment.kind == "file":  # it alone shows the end state's shape
+        text = shareable_text(environment.target, environment.target.parent) or ""
+        source += f"\n### {relative(environment.target, folder)}\n{shortened(text, DATA_BUDGET)}"
     whole = {section.partition("\n")[0] for section in f"\n{source}".split("\n### ") if "\n..." not in section}
     return Context(
         workspace=workspace,

@@ -39,11 +39,13 @@ def _empty_answer(trial: Trial, others: Sequence[Trial], random: Random) -> Iter
 
 
 def _changed_amount(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
-    amounts = list(dict.fromkeys(AMOUNT.findall(trial.text)))[:20]
+    numbers = list(dict.fromkeys(AMOUNT.findall(trial.text)))[:100]
+    # Money and percentages if there are any, since the other numbers may be only dates and counts.
+    amounts = [n for n in numbers if re.search(rf"[$€£¥]{n}\b|\b{n}%", trial.text)] or numbers
     if not amounts and isinstance(trial.output, str):
         text = f"{trial.text} That comes to ${random.uniform(100, 9000):.2f}."
         yield _answering(trial, text, text)
-    for amount in amounts:
+    for amount in amounts[:20]:
         number, decimals = float(amount.replace(",", "")), len(amount.partition(".")[2])
         wrong = f"{number * random.uniform(1.3, 1.9) + random.randint(11, 97):.{decimals}f}"
 
