@@ -98,7 +98,7 @@ def traced(test_id, **span):
 
 def test_with_no_source_a_cause_still_has_its_step_and_sub_agent(store):
     (cause,) = ek.report(ek.score(store([traced("a", agent="cashier"), traced("b", agent="cashier")], NEVER))).causes
-    assert (cause.count, cause.agents, cause.places, cause.confidence) == (2, ["cashier"], [], None)
+    assert (cause.count, cause.agents, cause.places, cause.confidence) == (2, ["cashier"], [], "possible")
     assert (cause.failures[0].span, "declined" in cause.failures[0].step) == (1, True)
 
 

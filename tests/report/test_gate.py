@@ -1,8 +1,14 @@
 import json
+import os
 import random
+import re
+import subprocess
+import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 import evalkit as ek
 from evalkit.core.reporting.baseline import Baseline, Entry, chance_of_drop
@@ -10,6 +16,7 @@ from evalkit.core.reporting.gate_rules import RERUNS, alarms_of
 from evalkit.core.scoring.sheet import Line
 from evalkit.core.scoring.suite import CaseResult
 from evalkit.workflows.gating import write_baseline
+from tests.conftest import ROOT
 
 BREAK = 'return "" if query == "q1" else query'
 
@@ -83,6 +90,17 @@ def test_bad_set_up_stops_before_any_trial(echo, tmp_path):
     with pytest.raises(ek.EvalkitError, match="evalkit baseline"):
         ek.gate(ws)
     assert len(ws.runs) == 0
+
+
+def test_the_manuals_workflow_fails_on_a_regression_and_writes_the_job_summary(echo, tmp_path):
+    workflow = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (ROOT / "docs/gate.md").read_text("utf-8"), re.S)[1])
+    (command,) = (step["run"] for step in workflow["jobs"]["gate"]["steps"] if "evalkit gate" in step.get("run", ""))
+    echo(BREAK, cases=2)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    variables = os.environ | {"PATH": path, "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+    done = subprocess.run(command.replace("evals/gated", "evals"), shell=True, cwd=tmp_path, env=variables)
+    assert done.returncode == 1 and (tmp_path / "gate.xml").exists()
+    assert "The gate failed" in (tmp_path / "summary").read_text("utf-8")
 
 
 def test_the_chance_of_a_drop_matches_hand_worked_numbers():

@@ -1,7 +1,7 @@
 """Failing trials, grouped by what went wrong and where."""
 
 from collections import defaultdict
-from functools import cache, partial
+from functools import lru_cache, partial
 
 from msgspec import Struct
 
@@ -45,14 +45,14 @@ class Failure(Struct, frozen=True, kw_only=True):
 class Cause(Struct, frozen=True, kw_only=True):
     """One fault of the agent and the trials it fails. `places` are where to look, the likeliest first.
 
-    `confidence` is about the first place: `certain` where an exception was raised there, `likely` where the trace
-    leads to it, and `possible` for the best guess. `explanation` is a model's, if one is named.
+    `confidence` is `certain` where an exception was raised at the first place, `likely` where the trace leads to
+    it, and `possible` for the best guess. `explanation` is a model's, if one is named.
     """
 
     kind: str
     title: str
     advice: str
-    confidence: Confidence | None
+    confidence: Confidence
     places: list[Place]
     failures: list[Failure]
     explanation: str = ""
@@ -88,8 +88,8 @@ class Cause(Struct, frozen=True, kw_only=True):
         return self.places[0].function if self.places else None
 
     def __repr__(self) -> str:
-        where = f" ({self.places[0]}, {self.confidence})" if self.places else ""
-        return f"{self.title}{where}: {counted(self.count, 'trial')}"
+        where = f"{self.places[0]}, " if self.places else ""
+        return f"{self.title} ({where}{self.confidence}): {counted(self.count, 'trial')}"
 
 
 def find_causes(scores: Scores, source: Source) -> list[Cause]:
@@ -97,7 +97,7 @@ def find_causes(scores: Scores, source: Source) -> list[Cause]:
     failing = [key for key, verdict in scores.verdicts.items() if verdict == "fail"]
     if not failing:
         return []
-    passing, flow = Passing(scores), cache(partial(Flow, source))
+    passing, flow = Passing(scores), lru_cache(256)(partial(Flow, source))
     clues: dict[object, Clue] = {}
     groups: dict[object, list[Failure]] = defaultdict(list)
     for key in failing:
@@ -146,7 +146,7 @@ def _cause(clue: Clue, failures: list[Failure], source: Source) -> Cause:
         if line:
             reasons.setdefault(line, why)
     places = [place_at(line, why, source) for line, why in list(reasons.items())[:3]]
-    confidence = clue.confidence if places else None
+    confidence = clue.confidence if places or clue.kind in ("crash", "timeout") else "possible"
     return Cause(
         kind=clue.kind, title=clue.title, advice=clue.advice, confidence=confidence, places=places, failures=failures
     )

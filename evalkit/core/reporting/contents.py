@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from evalkit.core.files import StrPath, write_file
 from evalkit.core.project import note_export
@@ -112,8 +113,9 @@ class Report(Struct, Shown, frozen=True, kw_only=True):
 
     def json(self) -> str:
         """Everything, including each failure, whatever the size of the run."""
-        extra = {"format": 1, "headline": self.headline}
-        return msgspec.json.encode(extra | msgspec.structs.asdict(self), enc_hook=lambda path: path.name).decode()
+        causes = [{"count": cause.count} | asdict(cause) for cause in self.causes]
+        data = {"format": 1, "headline": self.headline} | asdict(self) | {"causes": causes, "path": self.path.name}
+        return msgspec.json.encode(data).decode()
 
     def figure(self) -> "Figure":
         """The saved page's charts as one plotly figure, to show in a notebook."""

@@ -109,9 +109,17 @@ class Steps:
         """Whether a failed metric's reason mentions this."""
         return name in self.reasons and bool(re.search(rf"\b{re.escape(name)}\b", self.reasons))
 
-    def known_at(self, place: int) -> Values:
-        """All that the agent had been told before the call at this place."""
-        return self.asked | values([call.result for call in self.calls[:place]])
+    @cached_property
+    def results(self) -> list[Values]:
+        return [values(call.result) for call in self.calls]
+
+    def unknown(self, given: Values, place: int) -> Values:
+        """Those of these values that the agent had not been told before the call at this place."""
+        return frozenset(value for value in given - self.asked if self._first_seen.get(value, place) >= place)
+
+    @cached_property
+    def _first_seen(self) -> dict[str | float, int]:
+        return {value: place for place, result in list(enumerate(self.results))[::-1] for value in result}
 
     def attribute(self, call: ToolCall, name: str) -> Any:
         """An attribute of the call's span, or of one of that span's events."""
@@ -173,11 +181,11 @@ class Passing:
 
     def _copies(self, tool: str, argument: str, or_expected: bool) -> bool | None:
         """Whether passing trials give this argument a value that they were told. None if none of them gives it."""
-        uses = [
-            (arguments(steps.calls[at]), steps.known_at(at).union(steps.expected if or_expected else ()))
+        copied = [
+            steps.unknown(values(given[argument]), at) <= (steps.expected if or_expected else frozenset())
             for steps, at in self.calls_to(tool)
+            if argument in (given := arguments(steps.calls[at]))
         ]
-        copied = [values(given[argument]) <= known for given, known in uses if argument in given]
         return _most(copied) if copied else None
 
     def _read(self, key: TrialKey) -> Steps:

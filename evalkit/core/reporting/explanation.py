@@ -69,12 +69,12 @@ def _checked(answer: Explanation, cause: Cause, scores: Scores, source: Source) 
     places, line = cause.places, Line(answer.file, answer.line)
     if source.has(line) and all((place.file, place.line) != line for place in places):
         # A model that has read the code beats a guess, but not hard evidence.
-        at = 0 if cause.confidence in (None, "possible") else 1
+        at = 0 if cause.confidence == "possible" or not places else 1
         places = [*places[:at], place_at(line, "The model points here.", source), *places[at:]]
     return msgspec.structs.replace(
         cause,
         explanation=checked(answer.explanation),
         advice=checked(answer.fix) or cause.advice,
         places=places,
-        confidence=cause.confidence or ("possible" if places else None),
+        confidence=cause.confidence if cause.places else "possible",
     )

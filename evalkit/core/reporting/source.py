@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
 FRAME = re.compile(r'^[ |]*File "(.+)", line (\d+),? in ', re.MULTILINE)
 PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-.\d]*[sdfr]")
+WORD = re.compile("[A-Za-z]+")
 LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
@@ -127,12 +128,16 @@ class Source:
 
     def templates(self, text: str) -> list[Line]:
         """The string literals and templates that could have written this text, the closest first."""
-        found = [(sum(map(len, parts)), line) for line, parts in self._literals if all(part in text for part in parts)]
+        words = dict.fromkeys(["", *WORD.findall(text)])
+        candidates = (literal for word in words for literal in self._literals.get(word, []))
+        found = [(sum(map(len, parts)), line) for line, parts in candidates if all(part in text for part in parts)]
         return [line for size, line in sorted(found, key=lambda item: -item[0]) if size >= min(8, len(text) / 3)]
 
     @cached_property
-    def _literals(self) -> list[tuple[Line, list[str]]]:
-        literals, inner = [], set[int]()
+    def _literals(self) -> dict[str, list[tuple[Line, list[str]]]]:
+        """The fixed parts of each string, under its longest word."""
+        literals: dict[str, list[tuple[Line, list[str]]]] = {}
+        inner: set[int] = set()
         for line, node in self._everything:
             # Docstrings, keys and the operands of a comparison are never said.
             if isinstance(node, ast.JoinedStr | ast.Compare | ast.Expr | ast.Subscript):
@@ -143,7 +148,7 @@ class Source:
             ]
             parts = [part.strip() for text in texts for part in PLACEHOLDER.split(text) if part.strip()]
             if parts and id(node) not in inner:
-                literals.append((line, parts))
+                literals.setdefault(max(WORD.findall(" ".join(parts)), key=len, default=""), []).append((line, parts))
         return literals
 
     @cached_property

@@ -50,8 +50,11 @@ class Diagnosis:
     def __init__(self, steps: Steps, passing: Passing, flow: Flow) -> None:
         self.steps, self.passing, self.flow, self.source = steps, passing, flow, flow.source
         self.trial, self.calls, self.find = steps.trial, steps.calls, Suspects(steps, passing, flow)
-        self.twins = passing.twins(steps.trial.case.test_id)
-        self.peers = self.twins or passing.like(steps.task)
+        # A model takes another route each time, so one or two passing trials do not show what the right one is.
+        enough = 3 if steps.uses_model else 1
+        twins, alike = passing.twins(steps.trial.case.test_id), passing.like(steps.task)
+        self.twins = twins if len(twins) >= enough else []
+        self.peers = self.twins or (alike if len(alike) >= enough else [])
         self.last = steps.calls[-1] if steps.calls else None
 
     def clue(self) -> Clue:
@@ -186,7 +189,11 @@ class Diagnosis:
             for name, value in arguments(call).items():
                 if wrong := values(value) & (left - wanted):
                     # A tool that offered the right value as well is not the one at fault.
-                    offers = [c for c in self.calls if values(c.result) & (left ^ wanted) == wrong]
+                    offers = [
+                        c
+                        for c, got in zip(self.calls, self.steps.results, strict=True)
+                        if got & (left ^ wanted) == wrong
+                    ]
                     return self._result(offers[:1]) or self._argument(call, name, "It ends up in the wrong end state.")
         writers = [call for call in self.calls if values(call.arguments) & (left | wanted)][-1:]
         if not writers and not left:
@@ -203,7 +210,7 @@ class Diagnosis:
         steps = self.steps
         wanted = steps.expected | figures(values(steps.reasons))
         lost, surplus = _telling(wanted - steps.given - steps.asked), _telling(steps.given - wanted - steps.asked)
-        results = [_rounded(values(call.result)) for call in self.calls]
+        results = list(map(_rounded, steps.results))
         if not self.calls or results[-1] & lost or (steps.uses_model and not lost):
             return None
         if figures(surplus).difference(*results):  # the agent did a sum of its own, perhaps on a wrong result
@@ -235,21 +242,20 @@ class Diagnosis:
         steps, call = self.steps, self.calls[place]
         if not given or len(given) > 4 or given <= steps.expected:
             return None
-        known, alike = (
-            steps.known_at(place),
-            [t for t in self.twins if t.route[: place + 1] == steps.route[: place + 1]],
-        )
+        alike = [twin for twin in self.twins if twin.route[: place + 1] == steps.route[: place + 1]]
         others = {values(arguments(twin.calls[place]).get(name)) for twin in alike}
-        if len(others) == 1 and given not in others and others.pop() <= known:
+        if len(others) == 1 and given not in others and not steps.unknown(others.pop(), place):
             return "Passing trials of the same case give another value."
         unused = figures(steps.asked) - steps.passed
         if {_shape(value) for value in unused & steps.expected if isinstance(value, str)} & set(map(_shape, given)):
             return "The case expects another value, which the task names."
         # An argument that is computed shows as wrong only against an expected value that went missing.
         copies = self.passing.copies(call.name, name, bool(figures(steps.expected) - steps.given))
-        if copies and not given <= known:
+        new = steps.unknown(given, place)
+        # A model rewords things, so only a lone number or id counts against it.
+        if copies and new and (not steps.uses_model or (len(given) == 1 and figures(new))):
             return "Unlike in passing trials, its value is not in the task, an earlier result or what is expected."
-        if copies is None and figures(given - known) and unused:
+        if copies is None and figures(new) and unused and not steps.uses_model:
             return "Its value is not in the task, and one that is goes unused."
         if call.span in steps.cited and steps.names(name) and steps.names(call.name) and not failure_of(call):
             return "A metric names it."
