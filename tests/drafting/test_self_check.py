@@ -233,3 +233,9 @@ def test_a_constant_is_found_even_if_its_own_damage_cannot_be_done(store):
     ws = store([replace(trial, outcome=None) for trial in TRIALS]).workspace
     ws.plan.set_metric("right", catches=["wrong_outcome"])
     assert "It cannot fail" in str(ek.check(ws, code("return len(trial.text) >= 0")))
+
+
+def test_a_judges_failed_request_is_told_but_is_no_fault_of_the_code(modelled, server, capsys):
+    modelled.workspace.plan.set_metric("clear", kind="judge", rubric="Says what it did.")
+    server.reply = drafter(codes=[GOOD + "clear = ek.Judge()\n"], judge=lambda body: Reply("", stop_reason="refusal"))
+    assert ek.draft_metrics(modelled).failing == [] and "could not be tried" in capsys.readouterr().err

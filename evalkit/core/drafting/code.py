@@ -83,7 +83,7 @@ def _checked(context: Context, code: str) -> Version:
 
 
 def _in_code(finding: Finding, context: Context) -> bool:
-    """Code cannot mend a judge's rubric, which is in the plan, nor a request to the judge that failed."""
+    """Code cannot mend a judge's rubric, which is in the plan."""
     planned = context.plan.metric(finding.metric or "")
     if planned is None or planned.kind == "code" or finding.test == "static" or finding.line:
         return True

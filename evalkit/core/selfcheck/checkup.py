@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from evalkit.core.progress import say
 from evalkit.core.scoring.loading import load_metrics
 from evalkit.core.selfcheck.findings import Checkup, Finding, Result
 from evalkit.core.selfcheck.reading import faults_in
@@ -77,7 +78,11 @@ def _faults(planned: PlannedMetric, attempts: list[Attempt], by_model: bool) -> 
     labelled = [(f"case {each.test_id}", each.real) for each in attempts]
     labelled += [(f"a copy with {d}", s) for each in attempts for d, scores in each.damaged.items() for s in scores]
     if failed := next(((where, score) for where, score in labelled if score.status == "error"), None):
-        yield _raised(name, f"{failed[1].reason} (on {failed[0]})")
+        finding = _raised(name, f"{failed[1].reason} (on {failed[0]})")
+        if planned.kind != "judge" or finding.line:
+            yield finding
+        else:  # the request failed, which may not happen again and says nothing of the code
+            say(f"The judge could not be tried. {finding}")
         return
     scores = [score for _, score in labelled]
     missed = [damage for damage in planned.catches if damage in tally and not tally[damage][0]]
