@@ -91,3 +91,11 @@ def test_an_agent_that_cannot_leave_runs_here_says_so_and_is_never_reopened(make
     assert [(trial.ended_by, trial.output) for trial in run] == [("answer", 0), ("timeout", None), ("answer", 1)]
     assert "not isolated" in run.info.notes[0]
     assert ek.run_trials(ws, name="here", timeout=0.5)["c0", 0].output == 2
+
+
+def test_a_graph_made_in_memory_still_works_once_it_is_copied(make):
+    from langgraph.graph import START, MessagesState, StateGraph
+
+    graph = StateGraph(MessagesState).add_node("say", lambda state: {"messages": [("ai", str(len(state["messages"])))]})
+    run = ek.run_trials(make(cases=[{"turns": ["a", "b"]}], agent=graph.add_edge(START, "say").compile()))
+    assert ([(trial.error, trial.text) for trial in run], run.info.notes) == ([(None, "3")], [])

@@ -66,6 +66,11 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _LOCKS[type(value)], ()
         if type(value).__name__ in CLIENTS and type(value).__module__.startswith(("anthropic", "openai")):
             return self._client(value)
+        if type(value) is object:  # a library's marker is known by its identity, which a copy would not have
+            for module in [module for name, module in list(sys.modules.items()) if name != "__main__"]:
+                for name, held in list(getattr(module, "__dict__", {}).items()):
+                    if held is value:
+                        return getattr, (module, name)
         return super().reducer_override(value)
 
     def _client(self, client: Any) -> Any:
