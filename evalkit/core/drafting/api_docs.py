@@ -62,7 +62,7 @@ def _deepeval_metrics() -> str:
     for name in module.__all__:
         kind = getattr(module, name)
         graded = isinstance(kind, type) and issubclass(kind, module.BaseMetric | module.BaseConversationalMetric)
-        if graded and not re.search("Base|Image|MCP|DAG", name):
+        if graded and not re.search("Base|Image|MCP|DAG|Jev|Audio|Voice|Speech|Transcri|TurnTaking|Responsive", name):
             parameters = [p for p in inspect.signature(kind).parameters.values() if not SUPPLIED.fullmatch(p.name)]
             options = ", ".join(p.name + ("" if p.default is p.empty else "=") for p in parameters)
             needs = getattr(kind, "_required_params", None)
