@@ -17,7 +17,7 @@ from evalkit.inside.faults import Unusable
 
 # Paths here are plain strings, because pathlib would cost each trial more than loading a small agent does.
 # ruff: noqa: PTH110, PTH120
-_STANDARD_LIBRARY = os.path.dirname(os.__file__)
+_LIBRARIES = (os.path.dirname(os.__file__), "site-packages", "dist-packages")
 
 
 class Project:
@@ -105,8 +105,9 @@ class Project:
 
     def new_libraries(self) -> list[str]:
         """The installed modules that this process had to import for itself, in order."""
-        own = self._job["own_modules"]
-        return [name for name in _new_modules() if name.partition(".")[0] not in own and _is_library(_file_of(name))]
+        own, places = self._job["own_modules"], [*_LIBRARIES, *(self._job["capture"]["lent"] or {}).values()]
+        new = [name for name in _new_modules() if name.partition(".")[0] not in own]
+        return [name for name in new if any(place in _file_of(name) for place in places)]
 
 
 def _new_modules() -> list[str]:
@@ -122,7 +123,3 @@ def _member(owner: Any, name: str) -> Any:
 def _file_of(module: str) -> str:
     # Not getattr, which makes a lazy module import things.
     return getattr(sys.modules.get(module), "__dict__", {}).get("__file__") or ""
-
-
-def _is_library(file: str) -> bool:
-    return file.startswith(_STANDARD_LIBRARY) or "site-packages" in file or "dist-packages" in file
