@@ -226,7 +226,7 @@ def test_a_coding_metric_runs_the_projects_tests_on_real_and_damaged_files(store
     case = ek.Case(test_id="add", query="Fix add.", expected={"tests": ["test_sums.py"]})
     store([ek.Trial(case=case, text="Fixed.", files={"sums.py": "def add(a, b): return a + b\n"})], ws=ws)
     checkup = ek.check(ws, code('return ek.checks.tests_pass(trial, trial.case.expected.get("tests"))'))
-    assert checkup.ok and checkup.results[0].damage == {"wrong_outcome": (2, 2)}
+    assert checkup.ok and checkup.results[0].damage == {"wrong_outcome": (2, 3)}
 
 
 def test_a_constant_is_found_even_if_its_own_damage_cannot_be_done(store):

@@ -80,6 +80,7 @@ def _wrong_outcome(trial: Trial, others: Sequence[Trial], random: Random) -> Ite
         yield from (replace(trial, outcome=outcome) for outcome in random.sample(unlike, min(len(unlike), 2)))
     if trial.files:
         yield replace(trial, files={})
+        yield replace(trial, files=trial.files | {f"stray_{random.randint(10, 99)}.py": "import os\n"})
         yield replace(trial, files={path: f"{text})(" for path, text in trial.files.items()})
 
 
