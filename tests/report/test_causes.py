@@ -1,10 +1,12 @@
 import json
+import shutil
 
 import pytest
 
 import evalkit as ek
 from evalkit.records.trace import Span, ToolCall
 from tests.benchmarks.root_causes import BUGS, report_on
+from tests.conftest import ROOT
 from tests.loopback import Reply, text_of, tool_use
 
 NEVER = "@ek.metric\ndef never(trial):\n    return False\n"
@@ -56,6 +58,17 @@ def test_a_planted_bug_is_traced_to_its_function(bug, tmp_path):
     lines = (tmp_path / "agent/agent.py").read_text("utf-8").splitlines()
     for place in (place for cause in causes for place in cause.places):
         assert dict(place.excerpt)[place.line] == lines[place.line - 1]
+
+
+def test_a_tool_that_only_reads_is_not_blamed_for_a_missing_or_unwanted_change(tmp_path, edit):
+    library = shutil.copytree(ROOT / "notebooks/agents/library", tmp_path / "library")
+    ws = ek.Workspace(tmp_path / "evals", f"{library}/agent.py:answer", environment=f"{library}/env.py:desk")
+    ws.cases.load(ROOT / "notebooks/agents/library_cases.jsonl")
+    ws.metrics.write("import evalkit as ek\nright = ek.metric(lambda trial: ek.checks.end_state(trial))\n")
+    edit(library / "agent.py", ' or "extend" in text', "")
+    found = {cause.test_ids[0]: (cause.kind, cause.function) for cause in causes_of(ws)}
+    assert found["extend"] == ("skipped_call", "wants_renewal")
+    assert found["do-not"] == ("unwanted_call", "wants_renewal")
 
 
 def test_two_crashes_of_one_type_on_different_lines_are_two_causes(echo):

@@ -159,8 +159,10 @@ class Passing:
         return [self._read(key) for key in self._by_case[test_id][:3]]
 
     def _like(self, task: Task) -> list[Steps]:
-        """Passing trials of similar tasks."""
-        return [steps for steps in self.sample if task.resembles(steps.task)]
+        """Passing trials of similar tasks or, failing that, the only ones that make the same kind of change."""
+        same_change = [steps for steps in self.sample if task.wanted and steps.task.wanted == task.wanted]
+        similar = [steps for steps in self.sample if task.resembles(steps.task)]
+        return similar or (same_change if len(same_change) < len(self.sample) else [])
 
     def _calls_to(self, tool: str) -> list[tuple[Steps, int]]:
         return [(steps, steps.route.index(tool)) for steps in self.sample if tool in steps.route]

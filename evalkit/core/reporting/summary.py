@@ -36,7 +36,7 @@ def summarise(scores: Scores, baseline: Scores | None, causes: list[Cause], note
     repeats = max((len(case.verdicts) for case in cases), default=0)
     reliability = [Reliability(k, scores.pass_at(k), scores.pass_hat(k)) for k in range(1, min(repeats, LARGEST_K) + 1)]
     return Report(
-        title=workspace.path.name,
+        title=(workspace.source or workspace.path).resolve().name,
         goal=workspace.masker.text(plan.goal),
         run=run.name,
         created=run.info.created,

@@ -163,8 +163,8 @@ class Diagnosis:
     def unwanted_call(self) -> Clue | None:
         steps = self.steps
         for call in self.calls[::-1]:
-            given, (wanted, left) = values(call.arguments), steps.states
-            left_a_mark = wanted < left and figures(given) & left and not figures(given) & wanted
+            given, (wanted, left) = _telling(values(call.arguments)), steps.states
+            left_a_mark = wanted < left and given & left and not given & wanted
             accused = call.span in steps.cited and self.trial.case.polarity == "should_not" and steps.names(call.name)
             if self._unusual(call) or left_a_mark or accused:
                 suspects = [(self.find.decision(self.find.stack(call), call.name), "This lets the call go ahead.")]
@@ -192,7 +192,7 @@ class Diagnosis:
                     offers = [
                         c
                         for c, got in zip(self.calls, self.steps.results, strict=True)
-                        if got & (left ^ wanted) == wrong
+                        if (got - self.steps.asked) & (left ^ wanted) == wrong
                     ]
                     return self._result(offers[:1]) or self._argument(call, name, "It ends up in the wrong end state.")
         writers = [call for call in self.calls if values(call.arguments) & (left | wanted)][-1:]
