@@ -17,28 +17,38 @@ function view(shell) {
     pick: (row) => open(row.id),
     page: async (start) => (await query(start))?.rows,
     keys: { Enter: () => pane.querySelector("textarea")?.focus(), "/": () => search.focus() },
-    empty: () => (search.value || filter.scenario !== null ? "No case matches." : "No cases yet. Add one, or paste rows."),
+    empty: () =>
+      search.value || filter.scenario !== null ? "No case matches." : "No cases yet. Add one, or paste rows.",
   });
   list.element.onpaste = (event) => {
     event.stopPropagation();
     changeAndOpen("paste", { text: event.clipboardData.getData("text") });
   };
-  const columns = [["test_id", "Id"], ["scenario", "Scenario"], ["prompt", "Query"]].map(([name, label]) =>
+  const columns = Object.entries({ test_id: "Id", scenario: "Scenario", prompt: "Query" }).map(([name, label]) =>
     h("button.ek-label", { name, onclick: () => sortBy(name), title: "Sort" }, label),
   );
   const add = button("Add case", () => compose("New query", "What the user says to the agent", "add", "query"));
-  const paste = button("Paste rows", () => compose("Rows", "Copy rows from a spreadsheet, with their header", "paste", "text"));
+  const paste = button("Paste rows", () =>
+    compose("Rows", "Copy rows from a spreadsheet, with their header", "paste", "text"),
+  );
   const tools = h("div.ek-tools", {}, search, tally, spacer(), add, paste);
   const side = h("div.ek-side", {}, tools, h("div.ek-case.ek-columns", {}, columns), list.element);
   const body = h("div", {}, coverage, h("div.ek-split", {}, side, pane), tree.element, known);
-  const { save, change, show } = editor(shell, { title: "Cases", body, example: "add three angry customers", draw, update });
+  const { save, change, show } = editor(shell, {
+    title: "Cases",
+    body,
+    example: "add three angry customers",
+    draw,
+    update,
+  });
 
   function drawRow({ id, scenario, prompt, disabled, polarity, unchecked }) {
     const cell = (text, style = "") => h(`span.ek-name${style}`, { title: text }, text);
     const flags = [
       disabled && badge("off", "skipped"),
       polarity === "should_not" && badge("should not", "unknown"),
-      unchecked && h("span.ek-badge.ek-warning", { title: "Nothing to check: no expected behaviour, facts or reference" }, "!"),
+      unchecked &&
+        h("span.ek-badge.ek-warning", { title: "Nothing to check: no expected behaviour, facts or reference" }, "!"),
     ];
     const task = h("span.ek-heading", {}, cell(prompt, ".ek-spacer"), flags);
     return h(`div.ek-case${disabled ? ".ek-faint" : ""}`, {}, cell(id, ".ek-mono"), cell(scenario, ".ek-muted"), task);
@@ -55,9 +65,10 @@ function view(shell) {
   }
 
   function sortBy(name) {
-    filter.order = { [name]: `-${name}`, [`-${name}`]: null }[filter.order];
-    if (filter.order === undefined) filter.order = name;
-    for (const column of columns) column.dataset.sign = { [column.name]: " ↑", [`-${column.name}`]: " ↓" }[filter.order] ?? "";
+    const cycle = [name, `-${name}`, null];
+    filter.order = cycle[(cycle.indexOf(filter.order) + 1) % cycle.length];
+    for (const column of columns)
+      column.dataset.sign = { [column.name]: " ↑", [`-${column.name}`]: " ↓" }[filter.order] ?? "";
     refill(true);
   }
 
@@ -74,12 +85,26 @@ function view(shell) {
     const chips = screen.scenarios.map(([name, count]) => {
       const onclick = () => (narrow(filter.scenario === name ? null : name), refill(true));
       const props = { onclick, value: name, title: count ? name : "No case covers this scenario" };
-      return h(`button.ek-chip${count ? "" : ".ek-warning"}`, props, h("span.ek-name", {}, name || "no scenario"), h("b", {}, String(count)));
+      return h(
+        `button.ek-chip${count ? "" : ".ek-warning"}`,
+        props,
+        h("span.ek-name", {}, name || "no scenario"),
+        h("b", {}, String(count)),
+      );
     });
     const [should, shouldNot] = screen.balance;
-    put(coverage, chips, spacer(), should + shouldNot && badge(`${should} should · ${shouldNot} should not`, should && shouldNot ? "skipped" : "warning"));
+    put(
+      coverage,
+      chips,
+      spacer(),
+      should + shouldNot &&
+        badge(`${should} should · ${shouldNot} should not`, should && shouldNot ? "skipped" : "warning"),
+    );
     coverage.hidden = !chips.length;
-    put(known, screen.scenarios.map(([value]) => h("option", { value })));
+    put(
+      known,
+      screen.scenarios.map(([value]) => h("option", { value })),
+    );
     narrow(filter.scenario);
   }
 
@@ -113,7 +138,11 @@ function view(shell) {
     const text = h("textarea.ek-input", { placeholder, rows: 5, "aria-label": label, dir: "auto" });
     const add = primary("Add", () => (text.value.trim() ? changeAndOpen(action, { [key]: text.value }) : text.focus()));
     const cancel = button("Cancel", () => (chosen === null ? drawForm(null) : open(chosen)));
-    put(pane, h("div.ek-field.ek-adding.ek-unsaved", {}, h("div.ek-label", {}, label), text), h("div.ek-line", {}, add, cancel));
+    put(
+      pane,
+      h("div.ek-field.ek-adding.ek-unsaved", {}, h("div.ek-label", {}, label), text),
+      h("div.ek-line", {}, add, cancel),
+    );
     text.focus();
   }
 
@@ -145,8 +174,14 @@ function view(shell) {
       of("Expected behaviour", "area", "expected_behavior"),
       of("Expected facts (JSON)", "json", "expected", { placeholder: "What code can check, as an object" }),
       withValue(true),
-      h("div.ek-fields", {}, of("The agent", [["", "not stated"], ["should", "should act"], ["should_not", "should hold back"]], "polarity"), of("Suite", choices("capability", "regression"), "suite")),
-      withValue(false).length && h("details", {}, h("summary", {}, "More fields"), h("div.ek-stack", {}, withValue(false))),
+      h(
+        "div.ek-fields",
+        {},
+        of("The agent", { "": "not stated", should: "should act", should_not: "should hold back" }, "polarity"),
+        of("Suite", { capability: "capability", regression: "regression" }, "suite"),
+      ),
+      withValue(false).length &&
+        h("details", {}, h("summary", {}, "More fields"), h("div.ek-stack", {}, withValue(false))),
     );
   }
 

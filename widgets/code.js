@@ -11,7 +11,12 @@ const TOKENS = {
   keyword: new RegExp(`\\b(?:${KEYWORDS.replaceAll(" ", "|")})\\b`),
   constant: /\b(?:True|False|None|\d[\w.]*)\b/,
 };
-const TOKEN = new RegExp(Object.entries(TOKENS).map(([name, { source }]) => `(?<${name}>${source})`).join("|"), "g");
+const TOKEN = new RegExp(
+  Object.entries(TOKENS)
+    .map(([name, { source }]) => `(?<${name}>${source})`)
+    .join("|"),
+  "g",
+);
 
 /** One element per line, with its tokens coloured. */
 function highlight(text) {
@@ -25,7 +30,10 @@ function highlight(text) {
   let done = 0;
   for (const { 0: token, index, groups } of text.matchAll(TOKEN)) {
     write(text.slice(done, index));
-    write(token, Object.keys(groups).find((name) => groups[name] !== undefined));
+    write(
+      token,
+      Object.keys(groups).find((name) => groups[name] !== undefined),
+    );
     done = index + token.length;
   }
   write(text.slice(done));
@@ -81,7 +89,10 @@ function codeEditor(text, run) {
   }
 
   function goTo(line) {
-    const at = input.value.split("\n").slice(0, line - 1).reduce((sum, { length }) => sum + length + 1, 0);
+    const at = input.value
+      .split("\n")
+      .slice(0, line - 1)
+      .reduce((sum, { length }) => sum + length + 1, 0);
     input.focus({ preventScroll: true });
     input.setSelectionRange(at, at);
     lines.children[line - 1]?.scrollIntoView({ block: "nearest" });

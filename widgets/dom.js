@@ -27,7 +27,8 @@ const SIGNS = { pass: "✓", fail: "✕", error: "!", unknown: "?", skipped: "�
 const uniqueId = () => `ek${Math.random().toString(36).slice(2)}`;
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const badge = (word, tone = word) => h(`span.ek-badge.ek-${tone}`, {}, word);
-const verdict = (status, word = status) => h(`span.ek-badge.ek-${status}`, { title: status }, `${SIGNS[status]} ${word}`);
+const verdict = (status, word = status) =>
+  h(`span.ek-badge.ek-${status}`, { title: status }, `${SIGNS[status]} ${word}`);
 const button = (label, onclick, props = {}) => h("button.ek-button", { onclick, ...props }, label);
 const primary = (label, onclick, props = {}) => h("button.ek-button.ek-primary", { onclick, ...props }, label);
 const spacer = () => h("span.ek-spacer");
@@ -37,7 +38,10 @@ function offer(select, choices) {
   const { value } = select;
   if (select.offered === JSON.stringify(choices)) return select;
   select.offered = JSON.stringify(choices);
-  put(select, choices.map(([key, label]) => h("option", { value: key, selected: key === value }, label)));
+  put(
+    select,
+    choices.map(([key, label]) => h("option", { value: key, selected: key === value }, label)),
+  );
   return select;
 }
 

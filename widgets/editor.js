@@ -13,14 +13,21 @@ function editor(shell, { title, body, example, draw, update = () => {} }) {
   let reading; // the drawing that edits start from: see Editor.edit
   let [latest, inFlight, refused] = [null, 0, []];
 
-  const [state, file, origin] = [h("span"), h("span.ek-muted.ek-mono.ek-name"), h("div.ek-foot")];
+  const [state, file, origin] = [h("span"), h("span.ek-muted.ek-mono.ek-name.ek-spacer"), h("div.ek-foot")];
   const [stale, panel] = [h("div.ek-notice"), h("div.ek-notice")];
   const undo = button("Undo", () => change("undo"));
   const changes = button("Changes", showChanges, { title: "What has changed since the draft" });
   const approve = primary("Approve", () => change("approve"));
   const sentence = h("input.ek-input.ek-spacer", { "aria-label": "Revision" });
   onEnter(sentence, revise);
-  const bar = h("div.ek-bar", {}, h("b.ek-title", {}, title), state, file, spacer(), h("div.ek-line", {}, undo, changes, approve));
+  const bar = h(
+    "div.ek-bar",
+    {},
+    h("b.ek-title", {}, title),
+    state,
+    file,
+    h("div.ek-line", {}, undo, changes, approve),
+  );
   const revising = h("div.ek-tools.ek-revising", {}, sentence, button("Revise", revise));
   put(shell.root, bar, body, shell.notices, stale, panel, revising, origin);
   shell.follows = true;
@@ -35,7 +42,7 @@ function editor(shell, { title, body, example, draw, update = () => {} }) {
     approve.disabled = ["approved", "missing"].includes(screen.state);
     changes.disabled = screen.state === "missing";
     for (const control of revising.children) control.disabled = !screen.revisable;
-    sentence.placeholder = `${screen.revisable ? "Or" : "With a model, you can also"} say what to change: “${example}”`;
+    sentence.placeholder = `${screen.revisable ? "Or" : "With a model,"} say what to change: “${example}”`;
     update(screen);
   }
 
@@ -85,7 +92,12 @@ function editor(shell, { title, body, example, draw, update = () => {} }) {
   }
 
   function showPanel(heading, html, ...buttons) {
-    const content = h("div.ek-stack", {}, h("div.ek-line", {}, h("b.ek-spacer", {}, heading), buttons), fill(h("div.ek-stack"), html));
+    const content = h(
+      "div.ek-stack",
+      {},
+      h("div.ek-line", {}, h("b.ek-spacer", {}, heading), buttons),
+      fill(h("div.ek-stack"), html),
+    );
     put(panel, notice("info", content)).scrollIntoView({ block: "nearest" });
   }
 
@@ -98,7 +110,13 @@ function editor(shell, { title, body, example, draw, update = () => {} }) {
     if (!sentence.value.trim()) return sentence.focus();
     const html = await shell.job("Revising", "revise", { sentence: sentence.value });
     const accept = primary("Accept", async () => (await change("accept")) && (sentence.value = ""));
-    if (html) showPanel("Proposed revision, not saved yet", html, button("Discard", () => put(panel)), accept);
+    if (html)
+      showPanel(
+        "Proposed revision, not saved yet",
+        html,
+        button("Discard", () => put(panel)),
+        accept,
+      );
   }
 
   /** A screen that nobody asked for must not wipe what is being typed: saving that will report the conflict. */

@@ -28,16 +28,22 @@ function autosave(box, control, save, { onLeave = false } = {}) {
   return flush;
 }
 
-/** `kind` is "text", "name", "number", "area", "json", "check", or a list of [value, label] choices. */
+/** `kind` is "text", "name", "number", "area", "json", "check", or an object of labels by value. */
 function field(label, kind, value, save, props = {}) {
   let control;
-  if (Array.isArray(kind)) control = Object.assign(offer(h("select.ek-input", props), kind), { value });
+  if (typeof kind === "object") control = Object.assign(offer(h("select.ek-input"), Object.entries(kind)), { value });
   else if (kind === "check") control = h("input", { type: "checkbox", checked: value, ...props });
   else if (kind === "area") control = h("textarea.ek-input", { value, rows: 2, dir: "auto", ...props });
   else if (kind === "json") control = h("textarea.ek-input.ek-mono", { value, rows: 2, spellcheck: false, ...props });
-  else control = h("input.ek-input", { value: value ?? "", inputMode: kind === "number" ? "decimal" : "text", ...props });
+  else
+    control = h("input.ek-input", { value: value ?? "", inputMode: kind === "number" ? "decimal" : "text", ...props });
   const id = (control.id = uniqueId());
-  const box = h(`div.ek-field.ek-as-${Array.isArray(kind) ? "choice" : kind}`, {}, h("label.ek-label", { htmlFor: id }, label), control);
+  const box = h(
+    `div.ek-field.ek-as-${typeof kind === "object" ? "choice" : kind}`,
+    {},
+    h("label.ek-label", { htmlFor: id }, label),
+    control,
+  );
   autosave(box, control, save, { onLeave: kind === "name" });
   return box;
 }
@@ -52,8 +58,6 @@ function rubricField(shell, metric, label = "Rubric") {
     return reply;
   });
 }
-
-const choices = (...values) => values.map((value) => [value, value.replaceAll("_", " ")]);
 
 /**
  * For something that Python knows by a name which can be edited. Gives `named(send, renamed)`, which calls `send` with

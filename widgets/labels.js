@@ -1,32 +1,59 @@
 // Labelling: read a transcript, press a key, and only then see what the judge said.
 
-const ANSWERS = [["pass", "Pass", "p"], ["fail", "Fail", "f"], ["unknown", "Unsure", "u"]];
+const ANSWERS = [
+  ["pass", "Pass", "p"],
+  ["fail", "Fail", "f"],
+  ["unknown", "Unsure", "u"],
+];
 
 function labeller(shell) {
   let [which, keys, at, given, flushNote] = ["sample", [], 0, null, null];
 
   const metric = h("select.ek-input", { "aria-label": "Metric to label", onchange: () => load(which) });
-  const queues = [["sample", "Random sample"], ["disagreements", "Disagreements"]].map(([value, label]) =>
-    h("button.ek-chip", { value, onclick: () => load(value) }, label, h("b")),
-  );
+  const queues = [
+    ["sample", "Random sample"],
+    ["disagreements", "Disagreements"],
+  ].map(([value, label]) => h("button.ek-chip", { value, onclick: () => load(value) }, label, h("b")));
   const rater = h("input.ek-input", { size: 8, "aria-label": "Rater", title: "The name saved with your labels" });
   const tally = h("span.ek-muted", { role: "status" });
-  const [rubric, verdict, noteBox] = [h("div"), h("div.ek-stack", { "aria-live": "polite" }), h("div.ek-spacer.ek-remark")];
+  const [rubric, verdict, noteBox] = [
+    h("div"),
+    h("div.ek-stack", { "aria-live": "polite" }),
+    h("div.ek-spacer.ek-remark"),
+  ];
   const answers = ANSWERS.map(([value, label, key]) =>
-    h(`button.ek-button.ek-answer.ek-${value}`, { value, onclick: () => answer(value) }, `${SIGNS[value]} ${label}`, h("kbd", {}, key.toUpperCase())),
+    h(
+      `button.ek-button.ek-answer.ek-${value}`,
+      { value, onclick: () => answer(value) },
+      `${SIGNS[value]} ${label}`,
+      h("kbd", {}, key.toUpperCase()),
+    ),
   );
   const back = button(["Back", h("kbd", {}, "K")], () => go(at - 1));
   const next = button(["Next", h("kbd", {}, "J")], () => go(at + 1));
   const tree = spanTree(shell);
-  const desk = h("div", {}, tree.element, h("div.ek-body.ek-stack.ek-answering", {}, h("div.ek-line", {}, answers, noteBox, back, next), verdict));
+  const desk = h(
+    "div",
+    {},
+    tree.element,
+    h("div.ek-body.ek-stack.ek-answering", {}, h("div.ek-line", {}, answers, noteBox, back, next), verdict),
+  );
   const finished = h("div.ek-empty", { hidden: true });
   const tools = h("div.ek-tools", {}, metric, queues, spacer(), tally, rater);
-  const element = h("div.ek-labelling", { tabIndex: 0, role: "region", "aria-label": "Labelling", onkeydown }, tools, rubric, desk, finished);
+  const element = h(
+    "div.ek-labelling",
+    { tabIndex: 0, role: "region", "aria-label": "Labelling", onkeydown },
+    tools,
+    rubric,
+    desk,
+    finished,
+  );
 
   function onkeydown(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
     if (event.target.matches("input, textarea, select")) {
-      if (["Enter", "Escape"].includes(event.key) && noteBox.contains(event.target)) element.focus({ preventScroll: true });
+      if (["Enter", "Escape"].includes(event.key) && noteBox.contains(event.target))
+        element.focus({ preventScroll: true });
       return;
     }
     const actions = { j: () => go(at + 1), k: () => go(at - 1), n: () => noteBox.firstChild.focus() };
@@ -70,8 +97,19 @@ function labeller(shell) {
     [at, desk.hidden, finished.hidden] = [index, !turn, Boolean(turn)];
     finished.textContent = which === "sample" ? "Every trial has a label." : "No label disagrees with the verdict.";
     if (turn) {
-      const note = h("input.ek-input", { value: turn.note, placeholder: "Note (N)", "aria-label": "Note", dir: "auto" });
-      const mine = (given = { metric: metric.value, key: keys[at], sampled: which === "sample", status: turn.status, note });
+      const note = h("input.ek-input", {
+        value: turn.note,
+        placeholder: "Note (N)",
+        "aria-label": "Note",
+        dir: "auto",
+      });
+      const mine = (given = {
+        metric: metric.value,
+        key: keys[at],
+        sampled: which === "sample",
+        status: turn.status,
+        note,
+      });
       flushNote = autosave(put(noteBox, note), note, () => (mine.status ? save(mine) : {}), { onLeave: true });
       back.disabled = at === 0;
       tree.show(turn.tree);
@@ -103,7 +141,10 @@ function labeller(shell) {
 
   /** The queue that came with the first screen is brief, and labels may have been given since. */
   function show({ metrics, rater: name, queue }) {
-    offer(metric, metrics.map((value) => [value, value]));
+    offer(
+      metric,
+      metrics.map((value) => [value, value]),
+    );
     rater.value ||= name;
     if (queue) showQueue(queue, "sample");
   }

@@ -25,18 +25,30 @@ function view(shell) {
     if (screen.syntax && screen.code === code.input.value) code.paint([screen.syntax]);
     if (JSON.stringify(screen.metrics) === JSON.stringify(planned) || rubrics.querySelector(".ek-unsaved")) return;
     planned = screen.metrics;
-    put(rubrics, planned.length ? planned.map(rubric) : h("div.ek-empty", {}, "The plan has no metrics, so each one here is required."));
+    put(
+      rubrics,
+      planned.length
+        ? planned.map(rubric)
+        : h("div.ek-empty", {}, "The plan has no metrics, so each one here is required."),
+    );
   }
 
   function rubric(metric) {
     function jump() {
-      const defines = (line) => line.startsWith(`def ${metric.name}(`) || line.replaceAll(" ", "").startsWith(`${metric.name}=`);
+      const defines = (line) =>
+        line.startsWith(`def ${metric.name}(`) || line.replaceAll(" ", "").startsWith(`${metric.name}=`);
       const line = code.input.value.split("\n").findIndex(defines) + 1;
       if (line) code.goTo(line);
       else shell.tell(`The code does not define ${metric.name}.`);
     }
     const name = h("button.ek-link.ek-mono.ek-name", { onclick: jump, title: "Go to its code" }, metric.name);
-    const heading = h("div.ek-heading", {}, name, spacer(), h("span.ek-muted.ek-nowrap", {}, `${metric.kind} ≥ ${metric.threshold}`));
+    const heading = h(
+      "div.ek-heading",
+      {},
+      name,
+      spacer(),
+      h("span.ek-muted.ek-nowrap", {}, `${metric.kind} ≥ ${metric.threshold}`),
+    );
     return h("div.ek-rubric", {}, heading, rubricField(shell, metric, `Rubric of ${metric.name}`));
   }
 

@@ -1,11 +1,11 @@
 // The plan editor.
 
-const KINDS = [["code", "Code check"], ["judge", "Model judge"], ["deepeval", "DeepEval"], ["human", "A person"]];
-const RULES = [
-  ["all", "Every required metric passes"],
-  ["weighted", "The weighted score is high enough"],
-  ["mixed", "Required metrics pass, and the rest score high enough"],
-];
+const KINDS = { code: "Code check", judge: "Model judge", deepeval: "DeepEval", human: "A person" };
+const RULES = {
+  all: "Every required metric passes",
+  weighted: "The weighted score is high enough",
+  mixed: "Required metrics pass, and the rest score high enough",
+};
 
 function view(shell) {
   const body = h("div.ek-body.ek-stack");
@@ -14,20 +14,33 @@ function view(shell) {
   /** What edits one part of the plan: `set` saves a value, `of` makes a field, and `remover` a button. */
   function partOf(section, item) {
     const named = renamable(item.name ?? null);
-    const set = (key, value) => named((name) => save("set", { section, name, field: key, value }), key === "name" ? value : undefined);
+    const set = (key, value) =>
+      named((name) => save("set", { section, name, field: key, value }), key === "name" ? value : undefined);
     const remove = () => named((name) => change("remove", { section, name }));
     return {
       set,
-      of: (label, kind, key, props) => field(label, kind, item[key], (typed) => set(key, key === "min_pass_rate" ? typed || null : typed), props),
-      remover: h("button.ek-icon.ek-remove", { onclick: remove, title: "Remove", "aria-label": `Remove ${item.name}` }, "✕"),
+      of: (label, kind, key, props) =>
+        field(label, kind, item[key], (typed) => set(key, key === "min_pass_rate" ? typed || null : typed), props),
+      remover: h(
+        "button.ek-icon.ek-remove",
+        { onclick: remove, title: "Remove", "aria-label": `Remove ${item.name}` },
+        "✕",
+      ),
     };
   }
 
   function group(title, section, items) {
     const add = button(`Add ${section.slice(0, -1)}`, async () => {
-      if (await change("add", { section })) body.querySelector(`[data-section=${section}] > :last-child input`).select();
+      if (await change("add", { section }))
+        body.querySelector(`[data-section=${section}] > :last-child input`).select();
     });
-    const heading = h("div.ek-line", {}, h("b", {}, title), h("span.ek-muted.ek-spacer", {}, String(items.length)), add);
+    const heading = h(
+      "div.ek-line",
+      {},
+      h("b", {}, title),
+      h("span.ek-muted.ek-spacer", {}, String(items.length)),
+      add,
+    );
     return [heading, h("div.ek-stack", { "data-section": section }, items)];
   }
 
@@ -57,7 +70,13 @@ function view(shell) {
         "details",
         {},
         h("summary", {}, metric.why ? `Why: ${metric.why}` : "Why, and what it must catch"),
-        h("div.ek-stack", {}, of("Why", "area", "why"), h("div.ek-label", {}, "Damage it must catch"), h("div.ek-fields", {}, catches)),
+        h(
+          "div.ek-stack",
+          {},
+          of("Why", "area", "why"),
+          h("div.ek-label", {}, "Damage it must catch"),
+          h("div.ek-fields", {}, catches),
+        ),
       ),
     );
   }
@@ -75,8 +94,18 @@ function view(shell) {
       body,
       partOf(null, plan).of("Goal", "area", "goal", { rows: 1, placeholder: "What matters, in a sentence" }),
       summary && h("div.ek-muted.ek-text", {}, summary),
-      (framework || tools.length) && h("div.ek-line", {}, framework && badge(framework, "info"), tools.map((tool) => badge(tool, "kind-tool"))),
-      group("Metrics", "metrics", plan.metrics.map((metric) => metricCard(metric, damages))),
+      (framework || tools.length) &&
+        h(
+          "div.ek-line",
+          {},
+          framework && badge(framework, "info"),
+          tools.map((tool) => badge(tool, "kind-tool")),
+        ),
+      group(
+        "Metrics",
+        "metrics",
+        plan.metrics.map((metric) => metricCard(metric, damages)),
+      ),
       group("Scenarios", "scenarios", plan.scenarios.map(scenarioRow)),
       h("b.ek-subtitle", {}, "Passing"),
       h(
@@ -84,7 +113,10 @@ function view(shell) {
         {},
         passing("A trial passes when", RULES, "rule"),
         passing("Score needed", "number", "threshold", { title: "For a weighted score, from 0 to 1" }),
-        passing("Gate needs", "number", "min_pass_rate", { placeholder: "none", title: "The pass rate, from 0 to 1, below which the gate fails" }),
+        passing("Gate needs", "number", "min_pass_rate", {
+          placeholder: "none",
+          title: "The pass rate, from 0 to 1, below which the gate fails",
+        }),
       ),
     );
   }

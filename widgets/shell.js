@@ -127,7 +127,8 @@ function connect(model) {
   return shell;
 }
 
-const WAITING = "Waiting for the kernel, so this is not done or saved yet. If it has been restarted, run the cell again.";
+const WAITING =
+  "Waiting for the kernel, so this is not done or saved yet. If it has been restarted, run the cell again.";
 
 /** To the notebook, plain keys are commands that add and delete cells. Shortcuts such as Ctrl+S still reach it. */
 function keepKeys(event) {

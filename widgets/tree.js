@@ -105,7 +105,10 @@ function spanTree(shell, ...extras) {
     const whole = { id: null, kind: "whole", name: "Conversation", preview: screen.about, level: 0, pins: [] };
     const rows = [whole, ...visibleRows(screen.rows, state)];
     const folded = screen.rows.filter((row) => row.plumbing).length;
-    list.set(rows, rows.findIndex((row) => row.id === selected));
+    list.set(
+      rows,
+      rows.findIndex((row) => row.id === selected),
+    );
     tally.textContent = state.found ? `${state.found.size.toLocaleString("en")} found` : counted(screen.total, "span");
     put(plumbing, "Plumbing", h("b", {}, folded.toLocaleString("en"))).setAttribute("aria-pressed", state.plumbing);
     foldAll.textContent = state.closed.size ? "Unfold all" : "Fold all";
@@ -194,7 +197,10 @@ function spanTree(shell, ...extras) {
 
 /** A span tree below another view's own content, hidden until it has something to show. */
 function treeDrawer(shell) {
-  const { element, show } = spanTree(shell, button("Close", () => (element.hidden = true)));
+  const { element, show } = spanTree(
+    shell,
+    button("Close", () => (element.hidden = true)),
+  );
   element.hidden = true;
   function open(screen) {
     if (!screen) return;
@@ -213,7 +219,14 @@ function markMatches(element, text) {
   while (text && ranges.length < 500 && walker.nextNode()) {
     const node = walker.currentNode;
     for (const { index, 0: match } of node.data.matchAll(pattern)) {
-      ranges.push(new StaticRange({ startContainer: node, startOffset: index, endContainer: node, endOffset: index + match.length }));
+      ranges.push(
+        new StaticRange({
+          startContainer: node,
+          startOffset: index,
+          endContainer: node,
+          endOffset: index + match.length,
+        }),
+      );
     }
   }
   CSS.highlights?.set("ek-match", new Highlight(...ranges.slice(0, 500)));

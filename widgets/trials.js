@@ -3,10 +3,14 @@
 function trialBrowser(shell) {
   let [status, chosen, latest] = ["", null, null];
 
-  const head = h("div.ek-line");
+  const head = h("div.ek-line.ek-spacer");
   const summary = h("div.ek-body.ek-stack.ek-summary");
-  const again = button("", () => work("Running trials", "run_again"), { title: "Calls the agent on every enabled case, with no spending cap" });
-  const score = button("Score", () => work("Scoring", "score"), { title: "Never calls the agent; judges call their model" });
+  const again = button("", () => work("Running trials", "run_again"), {
+    title: "Calls the agent on every enabled case, with no spending cap",
+  });
+  const score = button("Score", () => work("Scoring", "score"), {
+    title: "Never calls the agent; judges call their model",
+  });
   const search = searchBox("Search trials", narrow);
   const metric = h("select.ek-input", { onchange: narrow, "aria-label": "Metric" });
   const scenario = h("select.ek-input", { onchange: narrow, "aria-label": "Scenario" });
@@ -30,7 +34,8 @@ function trialBrowser(shell) {
   const element = h("div", {}, summary, h("div.ek-grid", {}, tools, list.element), tree.element);
   tree.element.hidden = true;
 
-  const worst = ({ cells }) => cells.find((cell) => cell.matches && cell.status === "fail") ?? cells.find((cell) => cell.matches);
+  const worst = ({ cells }) =>
+    cells.find((cell) => cell.matches && cell.status === "fail") ?? cells.find((cell) => cell.matches);
   const holds = (row) => row.id === chosen?.[0] && row.cells.some((cell) => cell.index === chosen[1]);
 
   function draw(row) {
@@ -40,7 +45,14 @@ function trialBrowser(shell) {
       const props = { title: `Trial ${index}: ${status}`, "data-index": index, "aria-current": current };
       return h(`span.ek-cell.ek-${status}${matches ? "" : ".ek-faint"}`, props, SIGNS[status]);
     });
-    return h("div.ek-case", {}, text(row.id, ".ek-mono"), text(row.scenario, ".ek-muted"), text(row.prompt), h("div.ek-cells", {}, cells));
+    return h(
+      "div.ek-case",
+      {},
+      text(row.id, ".ek-mono"),
+      text(row.scenario, ".ek-muted"),
+      text(row.prompt),
+      h("div.ek-cells", {}, cells),
+    );
   }
 
   function step(row, by) {
@@ -63,7 +75,11 @@ function trialBrowser(shell) {
   }
 
   function query(start, options) {
-    return shell.ask("grid", { status, metric: metric.value, scenario: scenario.value, text: search.value, start }, options);
+    return shell.ask(
+      "grid",
+      { status, metric: metric.value, scenario: scenario.value, text: search.value, start },
+      options,
+    );
   }
 
   function showGrid({ rows, total, counts }) {
@@ -85,7 +101,10 @@ function trialBrowser(shell) {
   }
 
   async function work(label, action) {
+    const busy = (is) => (again.disabled = score.disabled = summary.hidden = is);
+    busy(true);
     await shell.job(label, action, {}, shell.refresh);
+    busy(false);
     shell.refresh();
   }
 
@@ -99,7 +118,8 @@ function trialBrowser(shell) {
     Object.assign(again, { textContent: screen.unfinished ? "Finish the run" : "Run again", hidden: !screen.runnable });
     score.hidden = !screen.scorable;
     offer(metric, [["", "All metrics"], ...screen.metrics.map((name) => [name, name])]).hidden = !screen.metrics.length;
-    offer(scenario, [["", "All scenarios"], ...screen.scenarios.map((name) => [name, name])]).hidden = !screen.scenarios.length;
+    offer(scenario, [["", "All scenarios"], ...screen.scenarios.map((name) => [name, name])]).hidden =
+      !screen.scenarios.length;
     if (screen.opened) showTrial(screen.opened);
     else if (chosen) open(chosen, true);
     const grid = screen.grid ?? (await query(0, { quiet: true }));

@@ -55,7 +55,8 @@ class CaseGrid(Editor[CaseFile], TreeView):
     def form(self, test_id: str) -> dict[str, Any]:
         """A case's fields as the text to edit. JSON is parsed here too, since a browser would round large numbers."""
         fields = msgspec.structs.asdict(self.file[test_id])
-        return {name: "" if value in (None, {}, []) else _editable(value) for name, value in fields.items()}
+        texts = {name: "" if value in (None, {}, []) else as_text(value) for name, value in fields.items()}
+        return texts | {"disabled": fields["disabled"]}
 
     def set(self, test_id: str, field: str, value: Any) -> None:
         reference = self.file[test_id].reference
@@ -113,13 +114,6 @@ def _typed(case: Case) -> list[Any]:
     """What a person wrote in a case, as against the defaults."""
     texts = [case.test_id, case.scenario, case.prompt, case.user, case.description, case.expected_behavior]
     return [*texts, case.expected, case.reference, case.metadata]
-
-
-def _editable(value: Any) -> Any:
-    if isinstance(value, bool):
-        return value
-    short = as_text(value, indent=0)
-    return short if len(short) < 60 else as_text(value)
 
 
 def _json(text: str) -> Any:

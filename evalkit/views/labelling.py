@@ -24,13 +24,16 @@ class ScoreReview(RunBrowser):
         self.scores = scores
 
     def screen(self, brief: bool = False) -> dict[str, Any]:
+        screen = super().screen(brief)
         # What a model judged or nobody has is what needs a person; code checks can be labelled too.
-        names = self._metrics()
-        wanted = [name for name in names if name in self.scores.judges or self._by_hand(name)]
-        labelling = {"metrics": list(dict.fromkeys(wanted + names)), "rater": getpass.getuser()}
+        wanted = [name for name in screen["metrics"] if name in self.scores.judges or self._by_hand(name)]
+        labelling: dict[str, Any] = {
+            "metrics": list(dict.fromkeys(wanted + screen["metrics"])),
+            "rater": getpass.getuser(),
+        }
         if brief and wanted:
             labelling |= {"queue": self.queue(wanted[0], "sample", brief)}
-        return super().screen(brief) | {"runnable": False, "scorable": False, "labelling": labelling}
+        return screen | {"runnable": False, "scorable": False, "labelling": labelling}
 
     def queue(self, metric: str, which: Literal["sample", "disagreements"], brief: bool = False) -> dict[str, Any]:
         keys = (self.scores.to_label if which == "sample" else self.scores.disagreements)(metric)[:QUEUE]
@@ -78,6 +81,5 @@ class ScoreReview(RunBrowser):
     def _by_hand(self, metric: str) -> bool:
         return any(column.name == metric and not column.fingerprint for column in self.scores.sheet.columns)
 
-    def _catch_up(self) -> None:
+    def _reload(self) -> None:
         """These scores stay as they are, whatever has been saved with the run since."""
-        self._seen = self._stamp()

@@ -50,10 +50,11 @@ def _environment() -> jinja2.Environment:
 
 
 def as_text(value: Any, indent: int = 2) -> str:
-    """A text as it is, and anything else as JSON."""
+    """A text as it is, and anything else as JSON, on one line if it is short."""
     if isinstance(value, str):
         return value
-    return msgspec.json.format(msgspec.json.encode(value, enc_hook=str), indent=indent).decode()
+    encoded = msgspec.json.encode(value, enc_hook=str)
+    return msgspec.json.format(encoded, indent=indent if len(encoded) > 50 else 0).decode()
 
 
 def parsed(value: Any) -> Any:

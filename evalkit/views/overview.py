@@ -59,14 +59,17 @@ class Overview(View):
 
     def advance(self, stage: str) -> None:
         workspace, self.changed = self.workspace, True
-        if stage == "metrics":
-            ek.draft_metrics(workspace.runs[-1])
-        elif stage == "report":
-            ek.report(ek.score(workspace.runs[-1]))
-        elif stage == "run":
-            ek.run_trials(workspace, **_run_arguments(workspace))
-        else:
-            {"cases": ek.draft_cases, "probe": ek.instrument}[stage](workspace)
+        match stage:
+            case "cases":
+                ek.draft_cases(workspace)
+            case "probe":
+                ek.instrument(workspace)
+            case "run":
+                ek.run_trials(workspace, **_run_arguments(workspace))
+            case "metrics":
+                ek.draft_metrics(workspace.runs[-1])
+            case "report":
+                ek.report(ek.score(workspace.runs[-1]))
 
     def _html(self, live: bool) -> str:
         stages = stages_of(self.workspace)

@@ -25,7 +25,7 @@ class PlanEditor(Editor[PlanFile]):
 
     def set(self, section: str | None, name: str | None, field: str, value: Any) -> None:
         plan = self.file.read().model_dump(exclude_unset=True)
-        part = plan.setdefault(section, {}) if section else plan
+        part: Any = plan.setdefault(section, {}) if section else plan
         (part if name is None else _named(part, name))[field] = value
         try:
             self.file.save(Plan.model_validate(plan))

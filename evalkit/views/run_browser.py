@@ -25,19 +25,13 @@ class RunBrowser(TreeView):
     def __init__(self, run: Run) -> None:
         self.run = run
         self.scores: Scores | None = None
-        self._seen: list[tuple[int, int]] = []
+        self._seen: dict[str, Any] = {"stamp": None}
         self._runs_before: int | None = None
         self._searched: dict[tuple[TrialKey, str], str] = {}
 
     def screen(self, brief: bool = False) -> dict[str, Any]:
         self._catch_up()
-        screen = {
-            "stamp": str(self._seen),
-            "run": self.run.path.name,
-            "head": render("runs", "head", self.run),
-            "summary": render("runs", "summary", self.run, self.scores, brief=True),
-            "metrics": self._metrics(),
-            "scenarios": list(dict.fromkeys(row.scenario for row in self.run.rows.values() if row.scenario))[:PAGE],
+        screen = self._seen | {
             "runnable": not self.run.info.imported and self.run.workspace.agent is not None,
             "unfinished": can_finish(self.run),
             "scorable": self.run.workspace.metrics.exists() and len(self.run) > 0,
@@ -49,7 +43,7 @@ class RunBrowser(TreeView):
 
     def static(self) -> str:
         self._catch_up()
-        return render("runs", "static", self.run, self.scores, self.grid(size=50), brief=True)
+        return render("runs", "static", self._seen, self.grid(size=50), brief=True)
 
     def grid(
         self, status: str = "", metric: str = "", scenario: str = "", text: str = "", start: int = 0, size: int = PAGE
@@ -94,9 +88,6 @@ class RunBrowser(TreeView):
         ek.score(self.run)
         self.changed = True
 
-    def _metrics(self) -> list[str]:
-        return [] if self.scores is None else [column.name for column in self.scores.sheet.columns]
-
     def _status(self, key: TrialKey, metric: str) -> str:
         if self.scores is None or key not in self.scores.table:
             return UNSCORED.get(self.run.rows[key].ended_by, "unscored")
@@ -118,14 +109,28 @@ class RunBrowser(TreeView):
         # A new run is followed only from its first trial on: stopped before that, it is deleted.
         if self._runs_before is not None and len(runs) > self._runs_before and runs[-1].rows:
             self.run = runs[-1]
-        if (stamp := self._stamp()) != self._seen:
-            self.run = Run(self.run.workspace, self.run.path)
-            self.scores, self._seen = self.run.scores, stamp
+        if (stamp := self._stamp()) == self._seen["stamp"]:
+            return
+        self._reload()
+        rows = self.run.rows.values()
+        costs = [row.usage.cost for row in rows if row.usage.cost is not None]
+        self._seen = {
+            "stamp": stamp,
+            "run": self.run.path.name,
+            "head": render("runs", "head", self.run, len({row.test_id for row in rows}), costs),
+            "summary": render("runs", "summary", self.run, self.scores, brief=True),
+            "metrics": [] if self.scores is None else [column.name for column in self.scores.sheet.columns],
+            "scenarios": list(dict.fromkeys(row.scenario for row in rows if row.scenario))[:PAGE],
+        }
 
-    def _stamp(self) -> list[tuple[int, int]]:
+    def _reload(self) -> None:
+        self.run = Run(self.run.workspace, self.run.path)
+        self.scores = self.run.scores
+
+    def _stamp(self) -> str:
         files = [self.run.path / name for name in ("run.json", "index.jsonl", "scores.json")]
         found = [file.stat() for file in [*files, self.run.workspace.path / "labels.jsonl"] if file.exists()]
-        return [(stat.st_mtime_ns, stat.st_size) for stat in found]
+        return str([(stat.st_mtime_ns, stat.st_size) for stat in found])
 
 
 def can_finish(run: Run) -> bool:

@@ -1,5 +1,6 @@
 """A trace, or a trial with its scores, as a tree of spans beside the detail of one."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Mapping
 from functools import cached_property
@@ -68,8 +69,12 @@ class SpanTree:
         self.scores = scores or {}
         self._calls = {call.span: call for call in self.trace.tool_calls or []}
         self._said: dict[int | None, list[Message]] = defaultdict(list)
-        for message in self.trace.messages:
-            self._said[message.span].append(message)
+        self._messages = _linked_to_tools(self.trace)
+        for recorded, message in zip(self.trace.messages, self._messages, strict=True):
+            self._said[recorded.span].append(message)
+        self._failed = {span.ordinal for span in self.trace.spans if span.error is not None}
+        if not any(span.kind == "tool" for span in self.trace.spans):
+            self._failed |= {m.span for m in self.trace.messages if m.error and m.span is not None}
         self._cited: dict[int, dict[str, Score]] = defaultdict(dict)
         for metric, score in self.scores.items():
             for ordinal in score.spans:
@@ -91,7 +96,7 @@ class SpanTree:
         if ordinal is None:
             return render("trace", "whole", self.trace, self.trial, self.scores, self._conversation(), brief=brief)
         span = self._as_called(self.trace.spans[ordinal])
-        scores, said = self._cited.get(ordinal, {}), self._with_tools(self._said[ordinal])
+        scores, said = self._cited.get(ordinal, {}), self._said[ordinal]
         return render("trace", "step", span, scores, said, self._history(span), self._images(span), brief=brief)
 
     def find(self, text: str) -> list[int]:
@@ -107,9 +112,8 @@ class SpanTree:
         for ordinal, scores in sorted(self._cited.items()):
             if any(score.status == "fail" for score in scores.values()):
                 return ordinal
-        failed = [span for span in self.trace.spans if span.error is not None]
-        passed_on = {span.parent for span in failed}
-        return next((span.ordinal for span in failed if span.ordinal not in passed_on), None)
+        passed_on = {span.parent for span in self.trace.spans if span.ordinal in self._failed}
+        return min(self._failed - passed_on, default=None)
 
     @cached_property
     def _rows(self) -> list[dict[str, Any]]:
@@ -120,14 +124,14 @@ class SpanTree:
         for span, depth in depth_first(self.trace.spans):
             pins = [(metric, score.status) for metric, score in self._cited.get(span.ordinal, {}).items()]
             tokens = (span.usage.input_tokens or 0) + (span.usage.output_tokens or 0) if span.usage else 0
-            row = {
+            row: dict[str, Any] = {
                 "id": span.ordinal,
                 "depth": depth,
                 "kind": span.kind,
                 "name": one_line(_name(span)),
                 "preview": _preview(self._as_called(span), self._said[span.ordinal]),
-                "failed": span.error is not None,
-                "plumbing": span.folded and not pins and span.error is None,
+                "failed": span.ordinal in self._failed,
+                "plumbing": span.folded and not pins and span.ordinal not in self._failed,
                 "pins": pins,
                 "tokens": tokens if span.kind == "llm" else 0,  # other spans repeat totals, often wrongly
                 "time": "",
@@ -143,7 +147,7 @@ class SpanTree:
     def _conversation(self) -> list[Message]:
         """The trace's messages, with the task and the answer added where it lacks them."""
         trace, trial = self.trace, self.trial
-        messages = self._with_tools(trace.messages or (trial.conversation if trial else []))
+        messages = list(self._messages or (trial.conversation if trial else []))
         asked, answer = (trial.case.prompt, trial.text) if trial else (trace.input, trace.output)
         if asked and not any(message.role == "user" for message in messages):
             messages.insert(0, Message(role="user", content=asked))
@@ -157,16 +161,6 @@ class SpanTree:
         call = self._calls.get(span.ordinal) if span.kind == "tool" else None
         return replace(span, input=call.arguments, output=call.result) if call else span
 
-    def _with_tools(self, messages: list[Message]) -> list[Message]:
-        """Give each tool's result the tool's name, and the span in which it ran."""
-        calls = {call.call_id: call for call in self.trace.tool_calls or [] if call.call_id}
-        return [
-            replace(message, name=call.name, span=call.span, error=call.error is not None)
-            if (call := calls.get(message.call_id or ""))
-            else message
-            for message in messages
-        ]
-
     def _history(self, span: Span) -> list[Message]:
         """The conversation up to a model call."""
         if span.kind != "llm" or not self._said[span.ordinal]:
@@ -175,7 +169,7 @@ class SpanTree:
 
     def _images(self, span: Span) -> list[str]:
         """A tool's screenshots are recorded in the message that answers its call."""
-        answers = [message for message in self._with_tools(self.trace.messages) if message.span == span.ordinal]
+        answers = [message for message in self._messages if message.span == span.ordinal]
         return [image for message in answers for image in message.images] if span.kind == "tool" else []
 
     @cached_property
@@ -213,6 +207,21 @@ def words_of(messages: list[Message]) -> list[Any]:
     return [message.content for message in messages] + [part for call in calls for part in (call.name, call.arguments)]
 
 
+def _linked_to_tools(trace: Trace) -> list[Message]:
+    """The messages, with each tool's result given its name and the span in which it ran. Call ids may be reused."""
+    calls: dict[str | None, deque[ToolCall]] = defaultdict(deque)
+    for call in trace.tool_calls or []:
+        calls[call.call_id].append(call)
+
+    def linked(message: Message) -> Message:
+        if message.call_id is None or not calls[message.call_id]:
+            return message
+        call = calls[message.call_id].popleft()
+        return replace(message, name=call.name, span=call.span, error=call.error is not None)
+
+    return [linked(message) for message in trace.messages]
+
+
 def _with_calls(messages: list[Message], calls: list[ToolCall]) -> list[Message]:
     """Where no model's message tells of the tool calls, put each before the answer of the turn in which it ran."""
     waiting, merged = deque(Message(role="call", tool_calls=[call], span=call.span) for call in calls), []
@@ -226,7 +235,7 @@ def _with_calls(messages: list[Message], calls: list[ToolCall]) -> list[Message]
 
 def _name(span: Span) -> str:
     """The icon already says what the conventions put in front of a name, and a bare "chat" says less than the model."""
-    name = span.name.removeprefix("execute_tool ").removeprefix("invoke_agent ")
+    name = re.sub(r"^(execute_tool|invoke_agent|invoke_workflow|generate_content) ", "", span.name)
     return f"{name} {span.model}" if name == "chat" and span.model else name
 
 
@@ -235,7 +244,7 @@ def _preview(span: Span, said: list[Message]) -> str:
         return one_line(span.error.strip().rpartition("\n")[2] or "failed")
     if span.kind == "tool" and span.input is not None:
         given = span.input.values() if isinstance(span.input, dict) else [span.input]
-        return one_line(f"{one_line(', '.join(map(one_line, given)), 50)} → {one_line(span.output)}")
+        return one_line(f"{one_line(', '.join(map(one_line, given)), 50)} → {one_line(span.output)}").strip("→ ")
     if said and span.output is None:
         last = said[-1]
         return one_line(last.content or "→ " + ", ".join(call.name for call in last.tool_calls))
