@@ -106,8 +106,8 @@ class Marked:
         real = [self.score(trial) for trial in [*(exam.judged if judge else exam.healthy), *exam.buggy]]
         copies = self.copies(self.planned.catches) or self.copies(DAMAGE)
         tried = [(kind, self.score(trial), self.score(copy)) for kind, trial, copy in copies]
-        if error := next((s for s in [*real, *(after for *_, after in tried)] if s.status == "error"), None):
-            yield "does not run", error.reason
+        if errors := [score.reason for score in [*real, *(after for *_, after in tried)] if score.status == "error"]:
+            yield "does not run", errors[0]
             return
         if not judge and self.score(ek.Trial(case=exam.healthy[0].case)).status == "pass":
             yield "from no span", "passes a trial with no answer, trace or end state"
