@@ -122,12 +122,12 @@ class Run(Shown):
 
             def append(trial: Trial) -> Row:
                 plain = msgspec.json.encode(trial)
-                if (line := masker.json(plain)) != plain:
+                if (line := masker.json(plain)) is not plain:
                     trial = _trial.decode(line)
                 row = _summarise(trial, trials.tell(), len(line))
                 with writing(path, make_folder=False):
                     for file, record in ((trials, line), (index, msgspec.json.encode(row))):
-                        file.writelines((record, b"\n"))
+                        file.write(record + b"\n")
                         file.flush()
                 return row
 

@@ -1,14 +1,16 @@
 """Masking keys before anything is stored, shown or sent.
 
 A secret is known in one of three ways: it is the value of a variable with a secret's name, it has the shape of a
-well-known key, or it is in a field with a secret's name.
+well-known key, or it is in a field with a secret's name. Masking ordinary data would change scores, so a name with an
+everyday sense, such as `token`, is not enough by itself.
 """
 
 import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
+from urllib.parse import quote
 
 import msgspec
 from pydantic_core import SchemaValidator, core_schema
@@ -16,11 +18,17 @@ from pydantic_core import SchemaValidator, core_schema
 MASK = "[masked]"
 T = TypeVar("T")
 
-SECRET_NAME = re.compile(
+_VARIABLE = re.compile(
     r"(?i)(?:^|_)(?:(?:api)?key|token|secret|pass(?:word|wd|phrase)?|credentials?|pat)(?:_?\d+)?$"
     r"|(?:api_?key|bearer_token|secret_key)_(?!(?:file|path|name|env|header|helper)$)|password$"
 )
+# Keys and tokens that name a thing or a place in a list, and unlock nothing.
+_EVERYDAY = re.compile(
+    r"(?i)(?:page|paging|pagination|next|prev|previous|continuation|cursor|sync|idempotency|eos|bos|pad|stop)[_-]?token$"
+    r"|(?:sort|partition|primary|foreign|range|row|cache|object|idempotency|routing|issue|jira_project)_key$"
+)
 _PLACEHOLDERS = {"password", "changeme", "postgres", "required", "disabled", "anything", "placeholder", "undefined"}
+_FLAGS = {"", "true", "false", "yes", "no", "none", "null"}
 
 _SHAPES = (
     r"sk-(?:(?:ant|proj|svcacct|or|lf)-[A-Za-z0-9_-]{8,}|[A-Za-z0-9_-]{16,})",
@@ -32,29 +40,44 @@ _SHAPES = (
     r"eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]*",
 )
 # A key starts a word, or follows an escape such as \n or %3D. "risk-assessment-framework" holds none.
-_WORD_START = r"^|[^A-Za-z0-9_-]|\\[nrt]|%3D|%20"
-_SHAPED = rf"(?P<before>{_WORD_START})(?P<secret>{'|'.join(_SHAPES)})"
-_PRIVATE_KEY = r"(?P<before>PRIVATE KEY-----)(?P<secret>(?:[A-Za-z0-9+/= \r\n]|\\+[nr]){40,})"
-_AFTER_SCHEME = r"(?P<before>Bearer |uthorization[\\\x22': ]+Basic )(?P<secret>[A-Za-z0-9._~+/-]{12,}=*)"
-_IN_ADDRESS = r"(?P<before>://[^ \n:/@\x22'\\]*:)(?P<secret>[^ \n/@\x22'\\{$\[]+)(?P<after>@)"
+_SHAPED = rf"(?P<before>^|[^A-Za-z0-9_-]|\\[nrt]|%3D|%20)(?P<secret>{'|'.join(_SHAPES)})"
+_CREDENTIAL = r"[A-Za-z0-9._~+/-]"
+_PRIVATE_KEY = (
+    r"(?P<before>--BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(?P<secret>(?:-?[A-Za-z0-9+/=:, \r\n]|\\+[nr/]){40,})"
+)
+_BEARER = rf"(?P<before>[Bb]earer )(?P<secret>{_CREDENTIAL}{{12,}}=*)"
+_HEADER = rf"(?P<before>ization[\\\x22']*[:=][\\\x22' ]*(?:[Bb]earer|Basic|Token|Bot) )(?P<secret>{_CREDENTIAL}+=*)"
+_IN_ADDRESS = r"(?P<before>://[^ \n:/@\x22'\\]*:)(?P<secret>[^ \n/@\x22'\\{$\[][^ \n/\x22'\\,]*)(?P<after>@)"
+_IN_QUERY = rf"(?P<before>[?&](?:key|sig|signature|X-Amz-Signature)=)(?P<secret>(?:{_CREDENTIAL}|%){{20,}}=*)"
+_WEBHOOK = r"(?P<before>hooks\.slack\.com/services/)(?P<secret>[A-Za-z0-9/]{20,})"
+_PATTERNS = (_SHAPED, _PRIVATE_KEY, _HEADER, _BEARER, _IN_ADDRESS, _IN_QUERY, _WEBHOOK)
+# What those patterns also catch: sk-learn-compatible-estimators, "Bearer authentication", localhost:80?to=me@home.
+_WORDS = re.compile(r"(?!sk-(?:ant|proj|test)-)[a-z]+(?:[-_][a-z]{,14})+")
+_PROSE = re.compile(r"[A-Za-z][a-z]+\.?|YOUR_[A-Z_]+")
+_PORT = re.compile(r"\d+[?#].*")
 
 # Any value of the first kind of field is secret. The second kind has everyday senses, so its value must look random.
-_SURE = r"api[_-]?key|(?:secret|access|private|subscription)[_-]?key|(?:client|api|app)[_-]?secret|pass(?:word|wd)"
-_SURE += r"|(?:access|auth|api|refresh|session|security|bearer|bot)[_-]?token"
-_UNSURE = r"secret|token|authorization|credentials?|cookie"
+_SURE = r"api[_-]?key|(?:secret|access|private|subscription)[_-]?key|(?:client|api|app)[_-]?secret"
+_SURE += r"|pass(?:word|wd|phrase)|(?:access|auth|api|refresh|session|security|bearer|bot)[_-]?token"
+_UNSURE = r"secret|token|authorization|credentials?|cookie|accountkey|(?-i:_KEY)"
 _FIELD_NAME = re.compile(rf"(?i)(?:(?P<sure>{_SURE})|{_UNSURE})$")
 _FIELD = re.compile(
-    rf"""(?ix) (?P<name> (?P<sure>{_SURE}) | (?<!page_)(?<!page)(?<!next_)(?<!next)(?:{_UNSURE}) )
-    (?P<between> (?P<named>\\*["'])? [ ]{{0,2}} [:=] [ ]{{0,2}} (?P<quote>(?P<depth>\\*)["'])? )
-    (?P<value> (?(quote)
+    rf"""(?ix) (?P<name> (?P<sure>{_SURE}) | {_UNSURE} )
+    (?P<between> (?P<named>\\*["'])? [ ]{{0,8}} [:=] [ ]{{0,8}} (?P<quote>(?P<depth>\\*)["'])? )
+    (?P<value> [\w-]{{8,}}+ \Z  # cut short by a limit on length
+    | (?(quote)
         (?![),.]) (?: (?P=depth)\\ (?:(?P=quote)|(?P=depth)\\|\w)  # an escape, at the quote's own depth of JSON
                     | (?!(?P=quote)). ){{1,4096}}+ (?=(?P=quote))
         | [\w+/.~!@#%^*-]++ =* (?![(\[]) ))"""
 )
-
+# What comes before a value that is given as it is, with no quotes: a parameter of an address, or a line of a .env file.
+_SETTING = re.compile(r"""(?:[?&][\w-]+|(?:^|[\n"']|\\n|export )[A-Z0-9_]+)=$""")
 _FIELD_HINT = rf"""(?i-u:{_SURE})\\*["']? *[:=] *[^ {{]|(?i-u:{_UNSURE})\\*["']? *[:=][^,]{{16}}"""
-_NAME_ENDINGS = ("key", "secret", "word", "passwd", "token", "authorization", "credential", "credentials", "cookie")
+_NAME_ENDINGS = ("key", "secret", "word", "passwd", "phrase", "token", "ization", "credential", "credentials", "cookie")
 _ENDINGS = "|".join(spelling for word in _NAME_ENDINGS for spelling in (word, word.title(), word.upper()))
+
+_JSON_STRING = re.compile(rb'(?P<string>"[^"\\]*+(?:\\.[^"\\]*+)*+")(?P<colon>\s*:)?')
+_BETWEEN_OBJECTS = re.compile(rb'(\},\{)(?="\w)')  # never within a string, where the quote would be escaped
 
 
 def _finder(*patterns: str) -> Callable[[bytes], bool]:
@@ -67,13 +90,12 @@ def _finder(*patterns: str) -> Callable[[bytes], bool]:
     return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
 
 
-_PATTERNS = (_SHAPED, _PRIVATE_KEY, _AFTER_SCHEME, _IN_ADDRESS)
 _KEYS = [(_finder(pattern), re.compile(pattern)) for pattern in _PATTERNS]
 _may_hold_field = _finder(_FIELD_HINT)
 _may_hold_any = _finder(*_PATTERNS, _FIELD_HINT)
 # These match wherever the one above does, but start with fixed strings, so a whole trace is ruled out quickly.
 _ROUGH_CHECKS = (
-    _finder(rf"(?:(?-u:\b)|\\[nrt]|%3D|%20){_SHAPES[0]}", _PRIVATE_KEY, _AFTER_SCHEME, _IN_ADDRESS),
+    _finder(rf"(?:(?-u:\b)|\\[nrt]|%3D|%20){_SHAPES[0]}", *_PATTERNS[1:]),
     _finder(*_SHAPES[1:]),
     _finder(rf"""(?:{_ENDINGS})\\*["']? *[:=] *(?:[^ {{0-9]|[0-9]+[^0-9,}}])"""),
 )
@@ -85,6 +107,7 @@ class Masker:
     def __init__(self, variables: Mapping[str, str] | None = None) -> None:
         named = [*os.environ.items(), *(variables or {}).items()]
         values = {value.strip() for name, value in named if _is_secret_variable(name, value.strip())}
+        values |= {quote(value, safe="", errors="replace") for value in values}  # as written in an address
         for _ in range(3):  # as written in JSON, which may itself be within JSON
             values |= {json.dumps(value, ensure_ascii=plain)[1:-1] for value in values for plain in (True, False)}
         self._values = sorted(values, key=len, reverse=True)
@@ -101,12 +124,13 @@ class Masker:
 
     def json(self, encoded: bytes) -> bytes:
         """Mask a JSON document, which stays valid. One with no secret is returned as it is."""
-        suspect = any(check(encoded) for check in _ROUGH_CHECKS) and _may_hold_any(encoded)
-        if not (suspect or any(value in encoded for value in self._encoded)):
+        if not self._is_suspect(encoded):
             return encoded
-        plain = msgspec.json.decode(encoded)
-        masked = self._walk(plain)
-        return encoded if masked == plain else msgspec.json.encode(masked)
+        # Looking at each string is slow, and a secret is seldom in more than a few of a document's objects.
+        parts = _BETWEEN_OBJECTS.split(encoded)
+        parts[::2] = [self._strings(part) if self._is_suspect(part) else part for part in parts[::2]]
+        masked = b"".join(parts)
+        return encoded if masked == encoded else masked
 
     def data(self, value: T) -> T:
         """Mask a record or JSON-like data."""
@@ -114,60 +138,87 @@ class Masker:
         masked = self.json(encoded)
         return value if masked is encoded else msgspec.json.decode(masked, type=type(value))
 
-    def _walk(self, value: Any) -> Any:
-        if isinstance(value, str):
-            return self.text(value)
-        if isinstance(value, list):
-            return [self._walk(item) for item in value]
-        if isinstance(value, dict):
-            # A short key is a field's name, and masking one would break the record.
-            return {key if len(key) < 20 else self.text(key): self._field(key, item) for key, item in value.items()}
-        return value
+    def _is_suspect(self, encoded: bytes) -> bool:
+        return any(check(encoded) for check in _ROUGH_CHECKS) or any(value in encoded for value in self._encoded)
 
-    def _field(self, name: str, value: Any) -> Any:
-        if isinstance(value, list) and value and isinstance(value[0], str):  # as HTTP headers are recorded
-            return [self._field(name, item) for item in value]
-        if isinstance(value, str) and (field := _FIELD_NAME.search(name[-20:])):
-            is_cursor = not field["sure"] and re.search("(?i)page|next", name)
-            if not is_cursor and _is_secret_field(value, sure=bool(field["sure"]), spaces="pass" in field[0].lower()):
-                return MASK
-        return self._walk(value)
+    def _strings(self, part: bytes) -> bytes:
+        """Mask the strings in a stretch of JSON. Each belongs to the last name before it, as in a list of headers."""
+        name = ""
+
+        def mask(found: re.Match[bytes]) -> bytes:
+            nonlocal name
+            text = msgspec.json.decode(found["string"])
+            if found["colon"]:
+                name = text
+                # A short one is a field of a record, and masking it would break the record.
+                masked = self.text(text) if len(text) >= 20 else text
+            else:
+                masked = MASK if _is_secret_under(name, text) else self.text(text)
+            return found[0] if masked == text else msgspec.json.encode(masked) + (found["colon"] or b"")
+
+        if _may_hold_any(part) or any(value in part for value in self._encoded):
+            return _JSON_STRING.sub(mask, part)
+        return part
 
 
 def _is_secret_variable(name: str, value: str) -> bool:
-    if len(value) < 8 or not SECRET_NAME.search(name) or value.lower() in _PLACEHOLDERS:
+    if not _VARIABLE.search(name) or _EVERYDAY.search(name) or value.lower() in _PLACEHOLDERS:
         return False
     if value.startswith(("/", "./", "~/")) and os.path.lexists(os.path.expanduser(value)):  # noqa: PTH111
         return False  # it says where the secret is
-    # SORT_KEY=created_at is no secret, and masking it would mangle ordinary text.
-    return bool(re.search("(?i)api|pass|secret", name)) or not re.fullmatch("[a-z_]{,15}", value)
+    # Masking a value that is also a word would mangle ordinary text.
+    if re.search("(?i)api|pass|secret", name):
+        return len(value) >= 8 or (len(value) >= 6 and _mixes_letters_and_digits(value))
+    return len(value) >= 8 and not re.fullmatch(r"[A-Za-z_]{,15}|<.*>|[\w/-]+\.[a-z]{2,5}", value)
+
+
+def _is_secret_under(name: str, value: str) -> bool:
+    """Whether a string is secret because of the key that it has in an object."""
+    if not (name.lower().endswith(_NAME_ENDINGS) and (field := _FIELD_NAME.search(name[-20:]))):
+        return False
+    if field["sure"]:
+        return _is_given(value, spaces="pass" in field[0].lower())
+    if field[0].lower() == "authorization" and re.fullmatch(rf"(?i)(?:bearer|basic|token) {_CREDENTIAL}+=*", value):
+        return True
+    return _looks_random(value) and not _EVERYDAY.search(name)
 
 
 def _masked_field(field: re.Match[str]) -> str:
-    value = field["value"]
-    if field["quote"]:
-        spaces = bool(field["named"]) and "pass" in field["name"].lower()
-        secret = _is_secret_field(value, sure=bool(field["sure"]), spaces=spaces)
+    value, name_end = field["value"], field.end("name")
+    if not field["sure"]:
+        secret = _looks_random(value) and not _EVERYDAY.search(field.string, max(0, name_end - 24), name_end)
+    elif field["quote"]:
+        is_assigned = field["named"] or ("=" in field["between"] and value[0] != " ")  # unlike input("Password: ")
+        secret = _is_given(value, spaces=bool(is_assigned) and "pass" in field["name"].lower())
+    elif _SETTING.search(field.string, max(0, name_end - 64), field.start("value")):
+        secret = _is_given(value, spaces=False)
     else:  # prose or code, where `password=password` names a variable
-        secret = _looks_random(value, 6 if field["sure"] else 16) and not re.fullmatch(r"[a-z_]+(\.\w+)+", value)
-    return field["name"] + field["between"] + MASK if secret else field[0]
-
-
-def _is_secret_field(value: str, sure: bool, spaces: bool) -> bool:
-    if not sure:
-        return any(_looks_random(word, 16) for word in value.split(maxsplit=1)) and value.count(" ") < 2
-    is_template = value.startswith(("{", "${", "<")) and value.endswith(("}", ">"))
-    return bool(value) and not is_template and (spaces or " " not in value)
+        secret = len(value) >= 6 and _mixes_letters_and_digits(value)
+    is_attribute = not field["quote"] and re.fullmatch(r"[a-z_]+(\.\w+)+", value)
+    return field["name"] + field["between"] + MASK if secret and not is_attribute else field[0]
 
 
 def _masked_key(found: re.Match[str]) -> str:
     before, secret = found["before"], found["secret"]
-    is_prose = before == "Bearer " and secret.rstrip(".").isalpha() and secret.islower()
-    is_name = re.fullmatch(r"(?!sk-(?:ant|proj|test)-)[a-z]+(?:-[a-z]{,14})+", secret)  # sk-learn-compatible-estimators
-    if is_prose or (is_name and len(before) <= 3):
+    harmless = {_SHAPED: _WORDS, _IN_QUERY: _WORDS, _BEARER: _PROSE, _IN_ADDRESS: _PORT}.get(found.re.pattern)
+    if harmless and harmless.fullmatch(secret):
         return found[0]
     return before + MASK + found.groupdict().get("after", "")
 
 
-def _looks_random(word: str, length: int) -> bool:
-    return len(word) >= length and any(map(str.isdigit, word)) and any(map(str.isalpha, word))
+def _is_given(value: str, spaces: bool) -> bool:
+    """Whether a secret's field holds a value, rather than a template, a flag or a description."""
+    is_template = value.startswith(("{", "${", "<")) and value.endswith(("}", ">"))
+    return value.lower() not in _FLAGS and not is_template and (spaces or " " not in value)
+
+
+def _looks_random(value: str) -> bool:
+    """Unlike spring-sale-2024-coupon, a sentence, or the public address of a coin."""
+    word = max(value.split() or [""], key=len)
+    if len(word) < 16 or value.count(" ") > 1 or re.fullmatch("0x[0-9a-fA-F]{40}", word):
+        return False
+    return _mixes_letters_and_digits(word) and bool(re.search(r"[A-Za-z]\d|\d[A-Za-z]|\d{5}", word))
+
+
+def _mixes_letters_and_digits(word: str) -> bool:
+    return any(map(str.isdigit, word)) and any(map(str.isalpha, word))

@@ -10,6 +10,7 @@ from evalkit.core.files import StrPath, digest
 from evalkit.core.progress import say
 from evalkit.core.run_archive import is_saved_run, restore_run
 from evalkit.core.runs import Run, RunInfo
+from evalkit.core.secrets import MASK
 from evalkit.core.traces import stream_traces
 from evalkit.core.traces.recordings import trace_files
 from evalkit.core.traces.values import first, label
@@ -27,16 +28,19 @@ def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
 
     It reads whatever `read_traces` does, without holding it all in memory. A trace joins the workspace's case with
     its id or its query, and otherwise gets a case made from its input. `run.info.notes` say what was skipped.
-    Importing the same content again reopens the run. Nothing is spent.
+    Importing the same content again reopens the run, unless a trace would now join another case. Nothing is spent.
 
         run = ek.import_traces(ws, "production.jsonl.gz", name="last-week")
     """
     path = Path(path).expanduser()
     saved = is_saved_run(path)
     cases = [] if saved else ws.cases.read()
-    inputs = digest([[_checksums(file) for file in trace_files(path)], [(c.test_id, c.prompt) for c in cases]])
+    content = digest([_checksums(file) for file in trace_files(path)])
+    inputs = f"{content}:{digest([(case.test_id, case.task) for case in cases])}"
     for run in reversed(list(ws.runs)):
-        if run.info.imported and run.info.inputs == inputs and name in (None, run.name):
+        if run.info.imported and run.info.inputs.startswith(content) and name in (None, run.name):
+            if run.info.inputs != inputs and not _joins_the_same(run, _Cases(cases)):
+                continue
             say(f"Reopened run {run.name}, which was imported from the same content.")
             return run
     run = ws.runs.create(RunInfo(name=name or path.resolve().name.partition(".")[0], imported=True))
@@ -44,7 +48,7 @@ def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
         if saved:
             restore_run(run, path, name)
         else:
-            _add_traces(run, path, cases)
+            _add_traces(run, path, _Cases(cases))
     except BaseException:
         shutil.rmtree(run.path)  # half an import would pass for a whole one, and the source still has it all
         raise
@@ -54,26 +58,56 @@ def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
     return run
 
 
-def _add_traces(run: Run, path: Path, cases: list[Case]) -> None:
-    by_id = {case.test_id: case for case in cases}
-    by_query = {_squeezed(next(iter(case.turns), case.query) or case.prompt): case for case in reversed(cases)}
+class _Cases:
+    """The workspace's cases, as traces find them: by id, or else by query."""
+
+    def __init__(self, cases: list[Case]) -> None:
+        self.by_id = {case.test_id: case for case in cases}
+        queries = [(next(iter(case.turns), case.query) or case.prompt, case) for case in reversed(cases)]
+        self._by_query = {_squeezed(query): case for query, case in queries if query}
+
+    def find(self, trace: Trace, made: Case) -> Case | None:
+        if not self.by_id:
+            return None
+        named = self.by_id.get(label(trace.metadata, *ID_FIELDS, "id") or "") or self.by_id.get(made.test_id)
+        return named or self._by_query.get(_squeezed(trace.input or ""))
+
+
+def _joins_the_same(run: Run, cases: _Cases) -> bool:
+    """Whether importing again would change nothing, as when the cases were drafted from this very run."""
+    joined, asked_the_same = set(), set()
+    for trial in run:
+        trace = trial.trace or Trace()
+        made = _case_of(trace)
+        case = cases.find(trace, made)
+        # An id that was made from an input with a secret in it cannot be made again from the masked input.
+        if (case or made).test_id != trial.case.test_id and (case or MASK not in made.prompt):
+            return False
+        if case:
+            joined.add(case.test_id)
+            if case.task == trial.case.task:
+                asked_the_same.add(case.test_id)
+    return joined == asked_the_same
+
+
+def _add_traces(run: Run, path: Path, cases: _Cases) -> None:
     taken: defaultdict[str, set[int]] = defaultdict(set)
     notes: list[str] = []
     caveats: Counter[str] = Counter()
     with run.appending() as append:
         for trace in stream_traces(path, notes):
-            case = by_id.get(label(trace.metadata, *ID_FIELDS, "id") or "") or by_query.get(
-                _squeezed(trace.input or "")
-            )
-            caveats["matched no case of the workspace, and got one made from the input"] += bool(cases and not case)
+            made = _case_of(trace)
+            case = cases.find(trace, made) or made
+            unmatched = bool(cases.by_id) and case is made
+            caveats["matched no case of the workspace, and got one made from the input"] += unmatched
             caveats["recorded no final answer"] += trace.output is None and trace.error is None
             caveats["could be read only in part or by inference (see `trial.trace.warnings`)"] += bool(trace.warnings)
-            case = case or _case_of(trace)
             append(_trial_of(trace, case, _free_index(trace, taken[case.test_id])))
     if not taken:
         raise EvalkitError(f"There are no traces of an agent in {path}. {' '.join(notes)}")
-    notes += [f"{count:,} of {len(run):,} traces {caveat}." for caveat, count in caveats.items() if count]
-    run.describe(notes=notes, planned=len(run))
+    total = sum(map(len, taken.values()))
+    notes += [f"{count:,} of {total:,} traces {caveat}." for caveat, count in caveats.items() if count]
+    run.describe(notes=notes, planned=total)
 
 
 def _case_of(trace: Trace) -> Case:
@@ -88,8 +122,9 @@ def _case_of(trace: Trace) -> Case:
 
 def _trial_of(trace: Trace, case: Case, index: int) -> Trial:
     # In a tree of spans, a second user message is usually a sub-agent's brief, not a second turn.
-    turns = [said for said in trace.messages if said.role in ("user", "assistant") and said.content]
-    several = not trace.trace_ids and sum(said.role == "user" for said in turns) > 1
+    messages = [] if trace.trace_ids else trace.messages
+    turns = [said for said in messages if said.role in ("user", "assistant") and said.content]
+    several = sum(said.role == "user" for said in turns) > 1
     return Trial(
         case=case,
         index=index,

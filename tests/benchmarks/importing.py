@@ -18,7 +18,13 @@ import time
 from pathlib import Path
 
 CORPUS = Path(__file__).parents[3] / "shared/traces"
-WORKLOADS = {"a real agent's long traces": "agent-evalkit-qa", "short traces of every dialect": "*"}
+AGENT = b'{"key":"gen_ai.agent.name"'
+KEY = json.dumps({"key": "app.settings", "value": {"stringValue": json.dumps({"api_key": "made-up-0123456789"})}})
+WORKLOADS = {
+    "a real agent's long traces": ("agent-evalkit-qa", b""),
+    "the same, with a key in every trace": ("agent-evalkit-qa", KEY.encode() + b","),
+    "short traces of every dialect": ("*", b""),
+}
 VARIED = re.compile(
     rb'(?P<id>"traceId": ?")\w{6}|(?P<time>UnixNano": ?")(\d{10})|(?P<tokens>(?:tokens|prompt|completion)",'
     rb' ?"value": ?\{"intValue": ?")([1-9]\d*)'
@@ -29,15 +35,16 @@ def main():
     megabytes = int(sys.argv[1]) if sys.argv[1:] else 300
     print("| Traces | MB | Trials | json.loads, s | Import, s | Ratio | Peak MB | Stored MB | Open one, ms |")
     print("|---|" + "---:|" * 8)
-    for (name, folders), size in itertools.product(WORKLOADS.items(), (megabytes // 10, megabytes)):
+    for (name, (folders, key)), size in itertools.product(WORKLOADS.items(), (megabytes // 10, megabytes)):
         with tempfile.TemporaryDirectory() as scratch:
-            write_copies(folders, Path(scratch, "traces.jsonl"), size)
+            write_copies(folders, Path(scratch, "traces.jsonl"), size, key)
             row = subprocess.run([sys.executable, __file__, "--measure", scratch], stdout=subprocess.PIPE, check=True)
             print(f"| {name} | {size} | {row.stdout.decode().strip()} |", flush=True)
 
 
-def write_copies(folders, path, megabytes):
+def write_copies(folders, path, megabytes, key=b""):
     original = b"".join(file.read_bytes() for file in sorted(CORPUS.glob(f"{folders}/traces.jsonl")))
+    original = original.replace(AGENT, key + AGENT)
     matches = list(VARIED.finditer(original))
     ends = [0, *(match.end() for match in matches)]
     between = [original[end : match.start()] for end, match in zip(ends, matches, strict=False)]

@@ -257,10 +257,81 @@ def test_one_trials_requests_make_one_trace(shared):
     place = {"code.file.path": "tools.py", "code.line.number": 12, "evalkit.warnings": ["A span came late."]}
     trace = trace_of([protobuf, request(tool("find", extra=place)).encode(), b'{"resourceSp'])
     assert (len(trace.llm_calls), trace.spans[0].file, trace.spans[0].line) == (1, "tools.py", 12)
-    assert trace.warnings == ["Skipped part of an export request: it is cut off or is not OTLP.", "A span came late."]
+    assert trace.warnings == ["Skipped part of an export request: it is cut off or is not JSON.", "A span came late."]
     assert trace_of([]) is None
 
 
 def test_a_root_alone_shows_that_no_tool_was_called_only_if_tools_were_watched():
     assert trace_of([request(agent()).encode()]).tool_calls is None
     assert trace_of([request(agent({"evalkit.tools.watched": True})).encode()]).tool_calls == []
+
+
+@pytest.mark.parametrize("in_one_message", [False, True])
+def test_the_steps_of_plain_text_react_agents_make_one_run_each(tmp_path, in_one_message):
+    action, seen = "Thought: look it up\nAction: find\nAction Input: 7", "Observation: depot"
+
+    def second_prompt(asked):
+        messages = [said("user", asked), said("assistant", action), said("user", seen)]
+        return f"{asked}{action}\n{seen}" if in_one_message else messages
+
+    one, other = "Where is 7?\n", "Has 7 left?\n"
+    replies = [chat(second_prompt(other), "Final Answer: no"), chat(second_prompt(one), "Final Answer: depot")]
+    traces = read(tmp_path, chat(one, action, at=(1, 2)), chat(other, action, at=(3, 4)), *replies)
+    assert [(trace.input, trace.output, len(trace.llm_calls), trace.tool_calls) for trace in traces] == [
+        ("Where is 7?", "Final Answer: depot", 2, None),
+        ("Has 7 left?", "Final Answer: no", 2, None),
+    ]
+
+
+def test_a_stream_whose_span_ends_late_still_joins_its_run(tmp_path):
+    request = call("find", "toolu_0123456789abcdef", id=7)
+    history = [said("user", "Where is 7?"), said("assistant", request), result(request["id"], "depot")]
+    (trace,) = read(tmp_path, chat("Where is 7?", request, at=(1, 30)), chat(history, "Depot", at=(10, 20)))
+    assert (trace.output, trace.tool_calls[0].result) == ("Depot", "depot")
+
+
+def test_each_turn_of_a_session_is_a_run_with_its_own_calls(tmp_path):
+    said_so_far, spans = [], []
+    for n in range(3):
+        said_so_far.append(said("user", "Next"))
+        spans.append(chat(list(said_so_far), call("step", "call_0")))
+        said_so_far += [said("assistant", call("step", "call_0")), result("call_0", f"at {n}")]
+        spans.append(chat(list(said_so_far), f"Done {n}"))
+        said_so_far.append(said("assistant", f"Done {n}"))
+    found = [(t.input, t.output, [c.result for c in t.tool_calls], len(t.history)) for t in read(tmp_path, *spans)]
+    assert found == [("Next", f"Done {n}", [f"at {n}"], 4 * n) for n in range(3)]
+
+
+@pytest.mark.parametrize("ids", [("a", "b", "c"), (None, None, None)])
+def test_parallel_calls_to_one_tool_keep_their_own_results(tmp_path, ids):
+    root, numbers = agent(at=(1, 99)), (7, 8, 7)
+    asked = said("assistant", *(call("find", call_id, id=n) for call_id, n in zip(ids, numbers, strict=True)))
+    asking = chat("Where?", None, root, extra={"gen_ai.output.messages": json.dumps([asked])}, at=(2, 3))
+    details = [{"gen_ai.tool.call.arguments": {"id": n}, "gen_ai.tool.call.result": f"at {n}"} for n in (8, 7, 7)]
+    (trace,) = read(tmp_path, root, asking, *(tool("find", root, extra, at=(4, 9)) for extra in details))
+    assert [(c.arguments["id"], c.result) for c in trace.tool_calls] == [(n, f"at {n}") for n in numbers]
+
+
+def test_older_adk_keeps_its_messages_in_attributes_of_its_own(tmp_path):
+    def call_llm(contents, reply):
+        recorded = {
+            "llm_request": json.dumps({"config": {"system_instruction": "Be brief."}, "contents": contents}),
+            "llm_response": json.dumps({"content": reply, "usage_metadata": counts}),
+            "event_id": "e",
+        }
+        named = {"gen_ai.system": "gcp.vertex.agent", "gen_ai.request.model": "gemini-2.0-flash"}
+        return span("call_llm", named | {f"gcp.vertex.agent.{key}": v for key, v in recorded.items()}, running)
+
+    counts = {"prompt_token_count": 10, "candidates_token_count": 2}
+    root = span("invocation")
+    running = span("agent_run [clerk]", parent=root)
+    asked = {"role": "user", "parts": [{"text": "Where is 7?"}]}
+    asking = {"role": "model", "parts": [{"function_call": {"name": "find", "args": {"id": 7}}}]}
+    told = {"role": "user", "parts": [{"function_response": {"name": "find", "response": {"result": "depot"}}}]}
+    first = call_llm([asked], asking)
+    recorded = {"tool_call_args": '{"id": 7}', "tool_response": '{"result": "depot"}', "llm_request": "{}"}
+    found = tool("find", first, {f"gcp.vertex.agent.{key}": v for key, v in recorded.items()})
+    second = call_llm([asked, asking, told], {"role": "model", "parts": [{"text": "Depot"}]})
+    (trace,) = read(tmp_path, root, running, first, found, second)
+    assert (trace.input, trace.output, trace.usage.input_tokens, trace.warnings) == ("Where is 7?", "Depot", 20, [])
+    assert [(c.name, c.arguments, c.result) for c in trace.tool_calls] == [("find", {"id": 7}, "depot")]

@@ -192,3 +192,35 @@ def test_odd_values_cost_no_other_span_and_give_a_trace_that_can_be_stored(tmp_p
     assert (len(trace.spans), trace.output) == (3, "b")
     for trace in traces:
         assert msgspec.json.decode(msgspec.json.encode(trace), type=ek.Trace) == trace
+
+
+def test_the_console_exporters_log_records_join_its_spans(tmp_path):
+    from opentelemetry.sdk._logs import LoggerProvider
+    from opentelemetry.sdk._logs.export import ConsoleLogRecordExporter, SimpleLogRecordProcessor
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
+
+    spans, logs = TracerProvider(shutdown_on_exit=False), LoggerProvider(shutdown_on_exit=False)
+    with (tmp_path / "out.txt").open("w", encoding="utf-8") as out:
+        spans.add_span_processor(SimpleSpanProcessor(ConsoleSpanExporter(out=out)))
+        logs.add_log_record_processor(SimpleLogRecordProcessor(ConsoleLogRecordExporter(out=out)))
+        logger = logs.get_logger("test")
+        logger.emit(body="Starting up")
+        with spans.get_tracer("test").start_as_current_span("chat", attributes={"gen_ai.operation.name": "chat"}):
+            logger.emit(event_name="gen_ai.user.message", body={"content": "Hi"})
+            logger.emit(event_name="gen_ai.choice", body={"message": {"role": "assistant", "content": "Héllo"}})
+    traces = ek.read_traces(tmp_path / "out.txt")
+    assert ([(trace.input, trace.output) for trace in traces], traces.notes) == ([("Hi", "Héllo")], [])
+
+
+def test_protobuf_as_the_collector_writes_it_and_as_json_with_its_own_field_names(shared, tmp_path):
+    from google.protobuf.json_format import MessageToJson
+    from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+    folder = shared / "traces/pydanticai-builtin"
+    bodies = [file.read_bytes() for file in folder.glob("*.pb")]
+    (tmp_path / "sized").write_bytes(b"".join(len(body).to_bytes(4) + body for body in bodies))
+    printed = MessageToJson(TracesData.FromString(b"".join(bodies)), preserving_proto_field_name=True)
+    (tmp_path / "printed").write_text(printed, "utf-8")
+    assert ek.read_traces(tmp_path / "sized") == ek.read_traces(folder / "traces.jsonl")
+    assert ek.read_traces(tmp_path / "printed") == ek.read_traces(folder / "traces.jsonl")

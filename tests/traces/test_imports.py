@@ -148,3 +148,36 @@ def test_a_saved_run_that_cannot_be_restored_changes_nothing(saved, tmp_path, ch
     with pytest.raises(ek.EvalkitError, match=message):
         ek.import_traces(theirs, saved)
     assert (len(theirs.runs), theirs.cases.exists()) == (0, False)
+
+
+@pytest.mark.parametrize("source", ["data/tau-bench-airline", "traces/adk-builtin-nocontent", "traces/strands-builtin"])
+def test_cases_drafted_from_an_import_do_not_make_a_second_run(ws, shared, source):
+    for _ in range(2):
+        ek.import_traces(ws, shared / source)
+        ek.draft_plan(ws, "Is it right?")
+        assert len(ek.draft_cases(ws)) > 1
+    assert len(ws.runs) == 1
+
+
+def test_a_case_that_a_trace_would_now_join_makes_a_new_run_and_any_other_does_not(ws, tmp_path):
+    path = write(tmp_path, chat("Hi", "Hello"), chat("Use password=hunter22", "No"))
+    first = ek.import_traces(ws, path)
+    ws.cases.add(test_id="other", query="Bye")
+    assert ek.import_traces(ws, path).path == first.path
+    ws.cases.add(test_id="greet", query="Hi")
+    assert ek.import_traces(ws, path)["greet", 0].text == "Hello"
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_one_large_document_is_not_loaded_whole(ws, tmp_path, as_array):
+    spans = [chat(f"{n} " + "word " * 20_000, "ok") for n in range(200)]
+    spans[2]["attributes"] = 7
+    path = write(tmp_path, "[\n" + ",\n".join(map(request, spans)) + "]" if as_array else request(*spans))
+    ek.read_traces(write(ws.path, chat("Load the prices", "ok")))
+    tracemalloc.start()
+    run = ek.import_traces(ws, path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(run) == 199
+    assert f"line {4 if as_array else 1}: one of its spans is malformed" in run.info.notes[0]
+    assert peak < path.stat().st_size / 5

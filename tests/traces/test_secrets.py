@@ -9,6 +9,8 @@ from evalkit.core.secrets import Masker
 # Built from pieces, so that no scanner takes this file for a leak.
 KEYS = ["sk-" + "ant-api03-" + "aB3" * 12, "sk-" + "x7" * 20, "AKIA" + "A1" * 8, "ghp_" + "a1" * 18, "AIza" + "b" * 35]
 KEYS += ["eyJ" + "a1" * 8 + ".eyJ" + "b2" * 8 + ".c3c3"]
+NAMES = {"TENANT_KEY": "customerId", "CACHE_KEY": "orders-by-customer", "END_TOKEN": "<|endoftext|>"}
+NAMES |= {"S3_KEY": "reports/2024/q1.csv"}
 
 
 def nested(value, depth):
@@ -45,12 +47,26 @@ def test_a_variables_value_is_masked_however_json_escapes_it(depth):
         ("GET /v1?api_key=abc123xyz&page=2", "GET /v1?api_key=[masked]&page=2"),
         ("Client(api_key='abcdef', retries=2)", "Client(api_key='[masked]', retries=2)"),
         ("{'token': 'f00dfeed1234f00dfeed'}", "{'token': '[masked]'}"),
+        ("authorization: bearer abc123", "authorization: bearer [masked]"),
+        ("Authorization: Basic dXNlcjpwdw==", "Authorization: Basic [masked]"),
+        ("postgres://app:p@$$word@db/orders", "postgres://app:[masked]@db/orders"),
+        ("GET /v1?key=Zx81kd92Lq0aB7fk20dkQ&page=2", "GET /v1?key=[masked]&page=2"),
+        ("GET /login?password=letmein&user=2", "GET /login?password=[masked]&user=2"),
+        ("DEBUG=1\nDB_PASSWORD=letmein\n", "DEBUG=1\nDB_PASSWORD=[masked]\n"),
+        ("login(password='two words')", "login(password='[masked]')"),
+        ('{"api_key": "cut-short-by-a-lim', '{"api_key": "[masked]'),
+        ("tried hunter2 and a1%2Fb2%2Bc3", "tried [masked] and [masked]"),
+        (
+            "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n" + "Ab1" * 30 + "\n-----END",
+            "-----BEGIN RSA PRIVATE KEY-----[masked]-----END",
+        ),
         ("-----BEGIN PRIVATE KEY-----\n" + "Ab1" * 30 + "\n-----END", "-----BEGIN PRIVATE KEY-----[masked]-----END"),
     ],
 )
 def test_secrets_in_headers_addresses_and_code_are_masked(text, masked):
-    assert Masker().text(text) == masked
-    assert Masker().data([text]) == [masked]
+    masker = Masker({"DB_PASSWORD": "hunter2", "SHOP_TOKEN": "a1/b2+c3"})
+    assert masker.text(text) == masked
+    assert masker.data([text]) == [masked]
 
 
 @pytest.mark.parametrize(
@@ -63,12 +79,35 @@ def test_secrets_in_headers_addresses_and_code_are_masked(text, masked):
         '{"max_tokens": 512, "token": "the", "authorization": "approved", "key": "colour"}',
         '{"next_page_token": "f00dfeed1234f00dfeed", "password": {"type": "string"}, "api_key": null}',
         "sort by created_at at http://localhost:8000/a@b with the password postgres",
+        "customerId, orders-by-customer, <|endoftext|> and reports/2024/q1.csv",
+        "Bearer Authentication at http://localhost:3000?email=a@b.com with hf_hub_download_with_a_very_long_name_here",
+        "-----END PRIVATE KEY----- is the last line of such a file, and this sentence is no part of it",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
-    masker = Masker({"SORT_KEY": "created_at", "DB_PASSWORD": "postgres", "MAX_TOKENS": "10000000"})
+    masker = Masker({"SORT_KEY": "created_at", "DB_PASSWORD": "postgres", "MAX_TOKENS": "10000000", **NAMES})
     assert masker.text(text) == text
     assert masker.data({"text": text}) == {"text": text}
+
+
+@pytest.mark.parametrize("depth", [0, 1])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"key": "Zx81kd92Lq0aB7fk20dkQ", "idempotency_key": "Zx81kd92Lq0aB7fk20dkQ"},
+        {"token": "0x6B175474E89094C44Da98b954EedeAC495271d0F"},
+        {"token": "spring-sale-2024-coupon", "cookie": "chocolate-chip-12-pack"},
+        {"NextContinuationToken": "Zx81kd92Lq0aB7fk20dkQ", "pagination_token": "Zx81kd92Lq0aB7fk20dkQ"},
+        {"reset_password": "yes", "required": ["password", "city"]},
+    ],
+)
+def test_a_tools_ordinary_arguments_are_left_alone(arguments, depth):
+    assert Masker().data(nested(arguments, depth)) == nested(arguments, depth)
+
+
+def test_a_secret_is_found_in_any_of_a_documents_objects():
+    clean = [{"note": "ends in },{", "n": 1}, {"note": '},{"a'}]
+    assert Masker().data([*clean, {"password": 'a},{"b'}, *clean]) == [*clean, {"password": "[masked]"}, *clean]
 
 
 def test_a_header_recorded_as_a_list_is_masked():

@@ -82,3 +82,22 @@ def test_a_multi_agent_log_keeps_its_steps_and_their_speakers(shared):
         assert (trace.input, len(trace.messages)) == (record["question"], len(record["history"]))
         assert record["mistake_agent"].lower() in {(span.agent or "").lower() for span in trace.spans}
         assert trace.output not in (None, "TERMINATE")
+
+
+HELLO = {"role": "assistant", "content": "Hello"}
+RESPONSES = {
+    "chat": {"choices": [{"message": HELLO}], "usage": {"prompt_tokens": 9, "completion_tokens": 2}},
+    "anthropic": {**HELLO, "type": "message", "usage": {"input_tokens": 9, "output_tokens": 2}},
+    "responses": {"output": [{**HELLO, "type": "message"}], "usage": {"input_tokens": 9, "output_tokens": 2}},
+}
+
+
+@pytest.mark.parametrize("api", RESPONSES)
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_logged_request_with_its_response(tmp_path, api, nested):
+    request = {"model": "claude-haiku-4-5", "input" if api == "responses" else "messages": ANTHROPIC[:1]}
+    logged = {"request": request} if nested else request
+    (tmp_path / "log.jsonl").write_text(json.dumps({**logged, "response": RESPONSES[api]}))
+    (trace,) = ek.read_traces(tmp_path / "log.jsonl")
+    assert (trace.input, trace.output, trace.usage.input_tokens) == ("Where are 7 and 8?", "Hello", 9)
+    assert trace.usage.cost > 0

@@ -13,7 +13,7 @@ from evalkit.core.secrets import Masker
 from evalkit.core.traces import otlp
 from evalkit.core.traces.assembly import assemble, read_steps
 from evalkit.core.traces.linking import link
-from evalkit.core.traces.recordings import Recordings, lenient_json
+from evalkit.core.traces.recordings import Recordings, read_any
 from evalkit.core.traces.steps import MISSHAPEN, Log, Step
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Trace, Traces
@@ -66,20 +66,11 @@ def trace_of(requests: Iterable[bytes]) -> Trace | None:
     faults: list[str] = []
     for request in requests:
         try:
-            items += _read_request(request, faults)
-        except MISSHAPEN:
-            faults.append("it is cut off or is not OTLP")
+            items += otlp.read_json(request)
+        except (ValueError, RecursionError):
+            items += read_any(request, faults)
     steps = read_steps(items)
     return assemble(steps, [f"Skipped part of an export request: {fault}." for fault in faults]) if steps else None
-
-
-def _read_request(request: bytes, faults: list[str]) -> list[Step | Log]:
-    if otlp.is_protobuf(request):
-        return otlp.read_protobuf(request)
-    try:
-        return otlp.read_json(request)
-    except ValueError:
-        return otlp.read_data(lenient_json(request), faults)
 
 
 def _agent_traces(recordings: Recordings) -> Iterator[list[Step]]:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from evalkit.core.traces import answers
 from evalkit.core.traces.conversation import Conversation
 from evalkit.core.traces.dialects import interpret
-from evalkit.core.traces.messages import reports_failure, tool_result
-from evalkit.core.traces.steps import MISSHAPEN, Attributes, Log, Step
+from evalkit.core.traces.messages import reports_failure, tool_result, written_action
+from evalkit.core.traces.steps import MISSHAPEN, Attributes, Log, Step, by_start
 from evalkit.core.traces.tool_calls import join_tool_calls
 from evalkit.core.traces.tree import arrange
 from evalkit.core.traces.usage import priced, total
@@ -27,10 +27,11 @@ _METADATA = {
 def read_steps(items: list[Step | Log]) -> list[Step]:
     """Join log records to their spans, and interpret each span. What was exported twice is kept once."""
     steps = {(item.trace_id, item.span_id): item for item in items if isinstance(item, Step)}
-    logs = {(log.time or place, repr(log)): log for place, log in enumerate(items) if isinstance(log, Log)}
-    for log in sorted(logs.values(), key=lambda log: log.time):
-        if step := steps.get((log.trace_id, log.span_id)):
-            step.events.append(log.event)
+    if len(steps) < len(items):
+        logs = {(log.time or place, repr(log)): log for place, log in enumerate(items) if isinstance(log, Log)}
+        for log in sorted(logs.values(), key=lambda log: log.time):
+            if step := steps.get((log.trace_id, log.span_id)):
+                step.events.append(log.event)
     for step in steps.values():
         interpret(step)
         try:
@@ -43,7 +44,7 @@ def read_steps(items: list[Step | Log]) -> list[Step]:
 
 def assemble(steps: list[Step], warnings: list[str]) -> Trace:
     steps = arrange(steps, warnings)
-    in_time = sorted(steps, key=lambda step: step.start)
+    in_time = sorted(steps, key=by_start)
     calls = [step for step in in_time if step.kind == "llm" and not step.folded]
     conversation = Conversation()
     for call in calls:
@@ -103,6 +104,8 @@ def _shows_no_tool_was_called(steps: list[Step], calls: list[Step], messages: li
         return False  # there are results, so the calls went unrecorded
     if any(step.attributes.get("evalkit.tools.watched") for step in steps if step.parent is None):
         return True
+    if any(said.role == "assistant" and written_action(said.content) for said in messages):
+        return False
     answered = [call for call in calls if call.error is None]
     return bool(answered) and all(
         call.reply is not None or (call.finish_reason and not call.wants_tool) for call in answered
@@ -147,7 +150,8 @@ def _metadata(root: Step) -> dict[str, Any]:
 
 def _span(step: Step, seen: dict[str, int]) -> Span:
     attributes, parent = step.attributes, step.parent
-    line = first(attributes, "code.line.number", "code.lineno")
+    file = label(attributes, "code.file.path", "code.filepath")
+    line = first(attributes, "code.line.number", "code.lineno") if file else None
     empty = step.kind == "other" or (step.kind == "chain" and step.input is None and step.output is None)
     return Span(
         ordinal=step.ordinal,
@@ -163,7 +167,7 @@ def _span(step: Step, seen: dict[str, int]) -> Span:
         agent=step.agent,
         model=step.model,
         usage=step.usage,
-        file=label(attributes, "code.file.path", "code.filepath"),
+        file=file,
         line=line if type(line) is int else None,
         folded=step.folded or (empty and parent is not None and step.error is None),
         attributes=_compact(attributes, step.ordinal, seen),

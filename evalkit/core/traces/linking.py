@@ -1,9 +1,11 @@
 """Finding the runs among traces. With no enclosing span, each model call and each tool is a trace of its own."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
+from evalkit.core.traces.messages import written_action
 from evalkit.core.traces.steps import MISSHAPEN, Step
 from evalkit.core.traces.values import label
 from evalkit.records.trace import Message, ToolCall
@@ -23,6 +25,7 @@ class Linked(Struct, eq=False):
     end: int = 0
     response_id: str | None = None
     awaits: set[Hashable] = set()
+    asked_in_text: tuple[str, str] | None = None  # the question, and a reply that asks for a tool in plain text
 
 
 def link(traces: Iterable[list[Step]]) -> Iterator[Linked]:
@@ -62,18 +65,22 @@ def _add_model_call(call: Step, steps: list[Step], open_runs: list[Linked]) -> N
     twins = [run for run in open_runs if call.response_id and run.response_id == call.response_id]
     twin = next((run for run in twins if call.start < run.end and run.steps[-1].scope != call.scope), None)
     question, marks = _marks(call)
-    run = twin or _awaiting(marks, call, open_runs)
+    run = twin or _quoted(question, call, open_runs) or _awaiting(marks, call, open_runs)
     if run.steps and not twin and _origin(call) in run.awaits:
         run.warnings = [_GUESSED]
     run.steps += steps
     if twin and call.reply is None:
         return
     run.end, run.response_id = call.end, call.response_id
-    run.awaits = set()
-    for request in (request for message in call.reply or [] for request in message.tool_calls):
-        run.awaits |= {("tool", request.name), *_request_marks(question, request)}
-        if request.call_id:
-            run.awaits.add(("call", request.call_id))
+    run.awaits, run.asked_in_text = set(), None
+    for said in call.reply or []:
+        for request in said.tool_calls:
+            run.awaits |= {("tool", request.name), *_request_marks(question, request)}
+            if request.call_id:
+                run.awaits.add(("call", request.call_id))
+        if tool := written_action(said.content):
+            run.awaits.add(("tool", tool))
+            run.asked_in_text = question.strip(), said.content.strip()
     if call.error is not None and call.prompt:  # it may be tried again
         run.awaits = set(marks)
     elif call.reply is None and any(step.wants_tool for step in steps):
@@ -84,10 +91,24 @@ def _awaiting(marks: list[Hashable], call: Step, open_runs: list[Linked]) -> Lin
     """The latest run that awaits the best of these marks, or else a new one."""
     for mark in marks:
         for run in reversed(open_runs):
-            if mark in run.awaits and run.end <= call.start:
+            # A streamed call's span can end after its tools have started, so a unique id needs no check of the time.
+            if mark in run.awaits and (run.end <= call.start or _is_unique(mark)):
                 return run
     open_runs.append(Linked())
     return open_runs[-1]
+
+
+def _is_unique(mark: Hashable) -> bool:
+    return isinstance(mark, tuple) and mark[0] == "call" and len(str(mark[1])) >= _UNIQUE_ID
+
+
+def _quoted(question: str, call: Step, open_runs: list[Linked]) -> Linked | None:
+    """The run whose plain-text request for a tool ends this prompt, as a message or appended to the question."""
+    waiting = [(run, *run.asked_in_text) for run in open_runs if run.asked_in_text and run.end <= call.start]
+    with suppress(*MISSHAPEN):
+        ending = "\n".join(said.content for said in _read(call, (call.prompt or [])[-2:])) if waiting else ""
+        return next((run for run, asked, reply in waiting if asked in question and reply in ending), None)
+    return None
 
 
 def _marks(call: Step) -> tuple[str, list[Hashable]]:

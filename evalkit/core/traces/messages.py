@@ -26,6 +26,7 @@ _MEDIA = {"image", "image_url", "input_image", "blob", "binary", "uri", "inline_
 _MEDIA |= {"image-url", "file", "input_file", "document", "audio", "input_audio", "video"}
 _MEDIA |= {"anthropic_image", "anthropic_document"}
 _MEDIA_PLACEHOLDER = re.compile(r"^\[(?:image|attachment)(?:: .*)?\]$", re.MULTILINE)
+_WRITTEN_ACTION = re.compile(r"^Action ?:(.+)\n+Action Input ?:", re.MULTILINE)
 _BESIDE_CONTENT = {"tool_calls", "function_call", "reasoning_content", "reasoning"}
 _WRAPPER_FIELDS = {"tool_call_id", "isError", "is_error"}
 _KNOWN = _TEXTS | _CALLS | _RESULTS | _MEDIA | _THOUGHTS | {"cachePoint", "json"}
@@ -58,9 +59,8 @@ def read_message(raw: Any, role: str = "user") -> list[Message]:
     reasoning = "\n".join(parts.thoughts)
     if not (parts.texts or parts.calls or parts.images or reasoning or (name and not parts.results)):
         return parts.results
-    said = Message(
-        role=role, content=parts.text, tool_calls=parts.calls, name=name, reasoning=reasoning, images=parts.images
-    )
+    text = without_blobs("\n".join(parts.texts))
+    said = Message(role=role, content=text, tool_calls=parts.calls, name=name, reasoning=reasoning, images=parts.images)
     # A provider's own tools are called and answered within one reply. Other results answer the message before.
     return [said, *parts.results] if role == "assistant" else [*parts.results, said]
 
@@ -68,14 +68,23 @@ def read_message(raw: Any, role: str = "user") -> list[Message]:
 def content_blocks(content: Any) -> Any:
     """The blocks that a string holds as JSON. An answer that is JSON in its own right is left as it is."""
     blocks = parsed(content, "[")
-    if isinstance(blocks, list) and all(isinstance(block, dict) and _kind(block)[0] in _KNOWN for block in blocks):
-        return blocks or content
-    return content
+    if not (blocks and isinstance(blocks, list)):
+        return content
+    for block in blocks:
+        if not (isinstance(block, dict) and _kind(block)[0] in _KNOWN):
+            return content
+    return blocks
 
 
 def typed_text(content: str | None) -> str | None:
     """What a user wrote, without the placeholders for what they attached."""
     return content and (_MEDIA_PLACEHOLDER.sub("", content).strip() or content)
+
+
+def written_action(reply: str) -> str | None:
+    """The tool that a reply asks for in plain text, as ReAct agents do."""
+    action = _WRITTEN_ACTION.search(reply) if "Action Input" in reply else None
+    return action and action[1].strip()
 
 
 def is_message(value: Any) -> bool:
@@ -90,7 +99,7 @@ def tool_result(value: Any) -> Any:
         if not _WRAPPER_FIELDS.isdisjoint(message) and (inner := first(message, "raw_output", "content")) is not None:
             value = parsed(inner)
     if isinstance(value, list) and value and all(map(_is_block, value)):
-        value = parsed(_Parts(value, images=False).text)
+        value = parsed("\n".join(_Parts(value, images=False).texts))
     return without_blobs(value)
 
 
@@ -119,10 +128,6 @@ class _Parts:
             elif part is not None and part != "":
                 self.texts.append(as_text(part))
 
-    @property
-    def text(self) -> str:
-        return str(without_blobs("\n".join(self.texts)))
-
     def add_from_fields(self, message: dict[str, Any]) -> None:
         """OpenAI's form has calls and reasoning beside the content. Some instrumentors list them in both places."""
         calls = parsed(message.get("tool_calls")) or filter(None, [message.get("function_call")])
@@ -134,7 +139,7 @@ class _Parts:
     def _add(self, part: dict[str, Any]) -> None:
         kind, body = _kind(part)
         if kind in _TEXTS:
-            if text := as_text(first(body, "text", "content", "refusal")):
+            if text := as_text(body.get("text") or first(body, "content", "refusal")):
                 (self.thoughts if part.get("thought") else self.texts).append(text)
         elif kind in _CALLS:
             self.calls.append(_call(body))

@@ -1,12 +1,16 @@
 """OTLP export requests, as JSON or protobuf."""
 
 import base64
+from contextlib import suppress
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from evalkit.core.traces.steps import Attributes, Log, Step
+
+# A piece of a document, and the text before and after it that makes it a document of its own.
+Part = tuple[Raw, tuple[bytes, bytes]]
 
 
 class _Wire(Struct, rename="camel", gc=False):
@@ -98,7 +102,18 @@ class _Outline(_Wire):
     scope_logs: "tuple[_Outline, ...]" = ()
     log_records: "tuple[_Outline, ...]" = ()
     trace_id: str = ""
-    start_time_unix_nano: int | None = None
+    start_time_unix_nano: int = 0
+
+
+class _Skimmed(_Wire):
+    """Any level of a request, down to the text of each span."""
+
+    resource_spans: "tuple[_Skimmed, ...]" = ()
+    resource: Raw = Raw(b"null")
+    scope_spans: "tuple[_Skimmed, ...]" = ()
+    scope: Raw = Raw(b"null")
+    spans: tuple[Raw, ...] = ()
+    resource_logs: tuple[Raw, ...] = ()
 
 
 # Not strict, because OTLP/JSON writes 64-bit integers as strings.
@@ -118,20 +133,42 @@ def outline(request: bytes) -> list[tuple[str, int | None]]:
         whole = _decode_outline(request)
         for group in whole.resource_spans + whole.resource_logs:
             for scoped in group.scope_spans + group.scope_logs:
-                found += [(hex_id(span.trace_id), span.start_time_unix_nano or 0) for span in scoped.spans]
-                found += [(hex_id(record.trace_id), None) for record in scoped.log_records if record.trace_id]
+                for item in scoped.spans + scoped.log_records:
+                    if item.trace_id or scoped.spans:
+                        found.append((hex_id(item.trace_id), item.start_time_unix_nano if scoped.spans else None))
     except (ValueError, RecursionError):
         return []
     return found
 
 
+def parts(document: memoryview) -> list[Part]:
+    """The items of an array, or the spans of a request, with none of them copied. Empty for anything else."""
+    with suppress(msgspec.DecodeError):
+        whole = msgspec.json.decode(document, type=list[Raw] | _Skimmed)
+        if isinstance(whole, list):
+            return [(item, (b"", b"")) for item in whole]
+        found: list[Part] = []
+        for group in () if whole.resource_logs else whole.resource_spans:
+            for scoped in group.scope_spans:
+                opening = b'{"resourceSpans":[{"resource":%b,"scopeSpans":[{"scope":%b,"spans":['
+                around = opening % (group.resource, scoped.scope), b"]}]}]}"
+                found += [(span, around) for span in scoped.spans]
+        return found
+    return []
+
+
+def is_request(value: dict[str, Any]) -> bool:
+    return any(_camel_case(key) in ("resourceSpans", "resourceLogs", "resourceMetrics") for key in value)
+
+
 def read_data(request: dict[str, Any], faults: list[str]) -> list[Step | Log]:
-    """The same from parsed JSON, one item at a time, so that a malformed one costs only itself."""
+    """A request as parsed JSON, read one item at a time, so that a malformed one costs only itself."""
+    request = _canonical(request)
     found: list[Step | Log] = []
     for signal, items in (("Spans", "spans"), ("Logs", "logRecords")):
-        for group in request.get(f"resource{signal}") or []:
-            for scoped in group.get(f"scope{signal}") or []:
-                for item in scoped.get(items) or []:
+        for group in request.get(f"resource{signal}", []):
+            for scoped in group.get(f"scope{signal}", []):
+                for item in scoped.get(items, []):
                     alone = {f"resource{signal}": [{**group, f"scope{signal}": [{**scoped, items: [item]}]}]}
                     try:
                         found += _contents(msgspec.convert(alone, _Request, strict=False))
@@ -165,13 +202,25 @@ def hex_id(written: str) -> str:
     return base64.b64decode(written).hex() if "=" in written else written.lower()
 
 
+def _canonical(value: Any) -> Any:
+    """Protobuf's JSON may also write a field that is not set as null, and name fields as the .proto file does."""
+    if isinstance(value, dict):
+        return {_camel_case(key): _canonical(item) for key, item in value.items() if item is not None}
+    return [_canonical(item) for item in value] if isinstance(value, list) else value
+
+
+def _camel_case(name: str) -> str:
+    return name[0] + name.title().replace("_", "")[1:] if "_" in name else name
+
+
 def _contents(request: _Request) -> list[Step | Log]:
     found: list[Step | Log] = []
     for group in request.resource_spans:
         resource = _attributes(group.resource.attributes) if group.resource else {}
         for scoped in group.scope_spans:
             scope = scoped.scope.name if scoped.scope else ""
-            found += [_step(span, scope, resource) for span in scoped.spans]
+            for span in scoped.spans:
+                found.append(_step(span, scope, resource))
     for group in request.resource_logs:
         found += [_log(record) for scoped in group.scope_logs for record in scoped.log_records if record.trace_id]
     return found
@@ -203,19 +252,21 @@ def _log(record: _LogRecord) -> Log:
 
 
 def _attributes(pairs: tuple[_Pair, ...]) -> Attributes:
-    return {pair.key: (pair.value and pair.value.string_value) or _plain(pair.value) for pair in pairs}
+    attributes = {}
+    for pair in pairs:
+        value = pair.value
+        attributes[pair.key] = value and (value.string_value or value.int_value or _plain(value))
+    return attributes
 
 
 def _plain(value: _Value | None) -> Any:
     if value is None:
         return None
-    if value.int_value is not None:
-        return value.int_value
     if value.array_value is not None:
         return [_plain(item) for item in value.array_value.values]
     if value.kvlist_value is not None:
         return _attributes(value.kvlist_value.values)
-    for scalar in (value.string_value, value.bool_value, value.double_value):
+    for scalar in (value.string_value, value.int_value, value.bool_value, value.double_value):
         if scalar is not None:
             return scalar
     return value.bytes_value

@@ -3,46 +3,38 @@
 The first pass notes which records mention which trace. The second loads the records of each trace in turn.
 """
 
-import gzip
 import json
-import mmap
 import os
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 import msgspec
 from msgspec import Struct
 
 from evalkit.core.traces import otlp
 from evalkit.core.traces.console import read_console
+from evalkit.core.traces.documents import Place, documents, is_gzipped, unpack
 from evalkit.core.traces.messages import is_message
 from evalkit.core.traces.steps import MISSHAPEN, Log, Step
 from evalkit.core.traces.transcripts import read_transcript
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Trace
 
-BOM = b"\xef\xbb\xbf"
-BUFFER = 1 << 17
-
 
 class Record(Struct, eq=False, gc=False):
-    """Where one JSON document or protobuf request lies. `path` is the uncompressed copy of `name`, if it has one."""
+    """One JSON document or protobuf request in the file called `name`."""
 
     name: str
-    path: Path
-    line: int
-    offset: int
-    size: int
-    is_otlp_json: bool = False
+    place: Place
+    is_otlp_json: bool
     loaded: bool = False
 
     def __str__(self) -> str:
-        return f"{self.name}, line {self.line}"
+        return f"{self.name}, line {self.place.line}"
 
 
 class Recordings:
@@ -54,33 +46,25 @@ class Recordings:
         self._root = path if path.is_dir() else path.parent
         self._records: defaultdict[str, list[Record]] = defaultdict(list)
         self._starts: dict[str, int] = {}
-        self._found = 0  # records that held something
-        self._file: BinaryIO | None = None
-        self._file_path = path
+        self._path: Path | None = None  # the file that is open
+        self._closing = ExitStack()
 
     def __enter__(self) -> Self:
         self._scratch = TemporaryDirectory(prefix="evalkit-")
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._close()
+        self._closing.close()
         self._scratch.cleanup()
-
-    def _close(self) -> None:
-        if self._file:
-            self._file.close()
 
     def scan(self) -> Iterator[Trace]:
         """Index the spans. Transcripts are complete in themselves, so they are given at once."""
         for number, file in enumerate(self.files):
             name = file.relative_to(self._root).as_posix()
-            faults, found = len(self.skipped), self._found
             try:
-                yield from self._scan_file(name, self._uncompressed(name, file, number))
+                yield from self._scan_file(name, self._unpacked(name, file, number))
             except OSError as error:
                 self.skipped.append(f"{name}: it cannot be read ({error.strerror})")
-            if self._found == found and len(self.skipped) > faults + 1:
-                self.skipped[faults:] = [f"{self.skipped[faults]}, and no other line of it holds a trace"]
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -100,74 +84,83 @@ class Recordings:
     def place(self, trace_id: str) -> str:
         return str(self._records[trace_id][0])
 
-    def _uncompressed(self, name: str, file: Path, number: int) -> Path:
-        with file.open("rb") as raw:
-            if raw.read(2) != b"\x1f\x8b":
-                return file
+    def _unpacked(self, name: str, file: Path, number: int) -> Path:
+        if not is_gzipped(file):
+            return file
         copy = Path(self._scratch.name, str(number))
-        with gzip.open(file) as packed, copy.open("wb") as plain:
-            try:
-                while block := packed.read1(BUFFER):
-                    plain.write(block)
-            except (EOFError, zlib.error, gzip.BadGzipFile):
-                self.skipped.append(f"{name}: the gzip data is damaged or cut off after {plain.tell():,} bytes")
+        if not unpack(file, copy):
+            self.skipped.append(f"{name}: the gzip data is damaged or cut off after {copy.stat().st_size:,} bytes")
         return copy
 
     def _scan_file(self, name: str, path: Path) -> Iterator[Trace]:
         loose_messages: list[Any] = []  # a transcript with a message on each line
-        for line, offset, data in _documents(path):
-            record = Record(name, path, line, offset, len(data))
+        first_fault, holds_traces = len(self.skipped), False
+        for place, data in documents(path):
             starts = otlp.outline(data)
-            record.is_otlp_json = bool(starts)
+            record = Record(name, place, bool(starts))
             contents = [] if starts else self._contents(record, data)
-            self._found += bool(starts or contents)
+            holds_traces = holds_traces or bool(starts or contents)
             for item in contents:
                 if isinstance(item, Trace):
                     yield item
                 elif isinstance(item, dict):
                     loose_messages.append(item)
-                else:
-                    starts.append((item.trace_id, item.start if isinstance(item, Step) else None))
-            for trace_id, start in starts:
-                if record not in self._records[trace_id][-1:]:
-                    self._records[trace_id].append(record)
-                if start is not None:
-                    self._starts[trace_id] = min(start, self._starts.get(trace_id, start))
+                elif isinstance(item, Step):
+                    starts.append((item.trace_id, item.start))
+                elif item.trace_id.strip("0"):  # or else it was logged outside any span
+                    starts.append((item.trace_id, None))
+            self._index(record, starts)
+        if not holds_traces and self.skipped[first_fault + 1 :]:
+            self.skipped[first_fault:] = [f"{self.skipped[first_fault]}, and no other line of it holds a trace"]
         try:
             if transcript := read_transcript(loose_messages):
                 yield transcript
         except MISSHAPEN:
             self.skipped.append(f"{name}: its messages are in an unknown layout")
 
+    def _index(self, record: Record, starts: list[tuple[str, int | None]]) -> None:
+        for trace_id, start in starts:
+            records = self._records[trace_id]
+            if not records or records[-1] is not record:
+                records.append(record)
+            if start is not None and start <= self._starts.get(trace_id, start):
+                self._starts[trace_id] = start
+
     def _load(self, record: Record) -> list[Step | Log]:
         record.loaded = True
-        if self._file is None or self._file_path is not record.path:
-            self._close()
-            self._file, self._file_path = record.path.open("rb", buffering=0), record.path
-        self._file.seek(record.offset)
-        data = self._file.read(record.size)
+        path = record.place.path
+        if path is not self._path:
+            self._closing.close()
+            self._path, self._file = path, self._closing.enter_context(path.open("rb", buffering=0))
+        data = record.place.read(self._file)
         if record.is_otlp_json:
-            with suppress(ValueError, RecursionError):
+            try:
                 return otlp.read_json(data)
+            except (ValueError, RecursionError):
+                pass
         return [item for item in self._contents(record, data) if isinstance(item, Step | Log)]
 
     def _contents(self, record: Record, data: bytes) -> list[Any]:
-        """Spans, log records, transcripts and single messages, by the slow path that takes any form and any damage."""
         faults: list[str] = []
-        found: list[Any] = []
-        try:
-            found = otlp.read_protobuf(data) if otlp.is_protobuf(data) else _recognised(lenient_json(data), faults)
-        except json.JSONDecodeError:
-            faults.append("it is cut off or is not JSON")
-        except UnicodeDecodeError:
-            faults.append("it is not UTF-8 text")
-        except RecursionError:
-            faults.append("it is nested too deeply")
-        except MISSHAPEN as error:
-            faults.append(f"it is malformed ({error})")
+        found = read_any(data, faults)
         if record.is_otlp_json or not record.loaded:  # or else the first pass has said so already
             self.skipped += [f"{record}: {fault}" for fault in faults]
         return found
+
+
+def read_any(data: bytes, faults: list[str]) -> list[Any]:
+    """Spans, log records, transcripts and single messages, by the slow path that takes any form and any damage."""
+    try:
+        return otlp.read_protobuf(data) if otlp.is_protobuf(data) else _recognised(_lenient_json(data), faults)
+    except json.JSONDecodeError:
+        faults.append("it is cut off or is not JSON")
+    except UnicodeDecodeError:
+        faults.append("it is not UTF-8 text")
+    except RecursionError:
+        faults.append("it is nested too deeply")
+    except MISSHAPEN as error:
+        faults.append(f"it is malformed ({error})")
+    return []
 
 
 def trace_files(path: Path) -> list[Path]:
@@ -183,7 +176,7 @@ def trace_files(path: Path) -> list[Path]:
     return sorted(filter(Path.is_file, found))
 
 
-def lenient_json(data: bytes) -> Any:
+def _lenient_json(data: bytes) -> Any:
     """Parse JSON, even with the NaN that Python writes or the half of a character that cutting a string leaves."""
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(data)
@@ -192,7 +185,7 @@ def lenient_json(data: bytes) -> Any:
 
 
 def _recognised(value: Any, faults: list[str]) -> list[Any]:
-    if isinstance(value, dict) and value.keys() & {"resourceSpans", "resourceLogs", "resourceMetrics"}:
+    if isinstance(value, dict) and otlp.is_request(value):
         return otlp.read_data(value, faults)
     if isinstance(value, dict | list) and (transcript := read_transcript(value)):
         return [transcript]
@@ -211,41 +204,3 @@ def _recognised(value: Any, faults: list[str]) -> list[Any]:
             return [message]
     faults.append("it is not a span, a log record or a transcript")
     return []
-
-
-def _documents(path: Path) -> Iterator[tuple[int, int, bytes]]:
-    """The line, offset and bytes of each document: one for the file, one on each line, or indented ones in a row."""
-    with path.open("rb", buffering=BUFFER) as file:
-        head = file.read(4096)
-        offset = file.seek(len(BOM) if head.startswith(BOM) else 0)
-        if head and (otlp.is_protobuf(head) or _is_one_document(file.fileno(), offset)):
-            yield 1, offset, file.read()
-            return
-        lines: list[bytes] = []
-        first_line = first_offset = 0
-        for number, line in enumerate(file, 1):
-            if lines and line.startswith(b"{"):
-                yield first_line, first_offset, b"".join(lines)
-                lines = []
-            if lines or (len(line) < 5 and line.rstrip() == b"{"):
-                if not lines:
-                    first_line, first_offset = number, offset
-                lines.append(line)
-                if line.startswith(b"}"):
-                    yield first_line, first_offset, b"".join(lines)
-                    lines = []
-            elif not line.isspace():
-                yield number, offset, line
-            offset += len(line)
-        if lines:
-            yield first_line, first_offset, b"".join(lines)
-
-
-def _is_one_document(descriptor: int, offset: int) -> bool:
-    # Mapped rather than read, because a file of lines fails at the end of its first.
-    with mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ) as mapped, memoryview(mapped)[offset:] as view:
-        try:
-            msgspec.json.decode(view, type=msgspec.Raw)
-        except (msgspec.DecodeError, RecursionError):
-            return False
-    return True

@@ -1,6 +1,7 @@
 """A span while it is being read: as recorded, as its dialect explains it, and as placed in the tree."""
 
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from evalkit.records.trace import Document, Message, SpanKind, Usage
 Attributes = dict[str, Any]
 # What reading a value of an unexpected shape raises. It costs the span or record that holds it, and no more.
 MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
+by_start = attrgetter("start")
 
 
 class Log(Struct):

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalkit.core.traces.messages import tool_result
-from evalkit.core.traces.steps import Step
+from evalkit.core.traces.steps import Step, by_start
 from evalkit.core.traces.values import as_text
 from evalkit.records.trace import Message, ToolCall
 
@@ -32,7 +32,7 @@ class _Joined(Struct, eq=False):
 def join_tool_calls(messages: list[Message], steps: list[Step]) -> list[ToolCall]:
     """Every call in the order it was asked for, without handoffs. `steps` are by ordinal, and empty in a transcript."""
     calls = _requests(messages, steps)
-    spans = sorted((step for step in steps if step.kind == "tool" and not step.folded), key=lambda step: step.start)
+    spans = sorted((step for step in steps if step.kind == "tool" and not step.folded), key=by_start)
     calls += _attach(spans, calls)
     agents = {step.agent for step in steps if step.agent}
     calls.sort(key=lambda call: call.time)

@@ -20,6 +20,10 @@ def read_transcript(record: Any) -> Trace | None:
     fields become `metadata`.
     """
     fields: dict[str, Any] = {"messages": record} if isinstance(record, list) else record
+    if isinstance(request := fields.get("request") or fields.get("body"), dict):  # a logged or a batched API call
+        fields = {name: value for name, value in (request | fields).items() if value is not request}
+        if isinstance(request.get("input"), str):
+            fields["input"] = [{"role": "user", "content": request["input"]}]
     key = next((key for key in ("messages", *fields) if _is_conversation(fields.get(key))), None)
     if key is None:
         return None
@@ -56,10 +60,17 @@ def _as_agents(items: list[Any]) -> list[Any]:
 
 
 def _response(response: Any) -> list[Any]:
-    """The reply of a logged request."""
-    if isinstance(response, dict) and response.get("choices"):
-        return [{**response["choices"][0]["message"], "usage": response.get("usage"), "model": response.get("model")}]
-    return [response] if is_message(response) else []
+    """The reply of a logged request, in the form of OpenAI's Chat or Responses API, or Anthropic's."""
+    if not isinstance(response, dict):
+        return [{"role": "assistant", "content": response}] if isinstance(response, str) else []
+    if response.get("choices"):
+        said = [response["choices"][0]["message"]]
+    elif isinstance(response.get("output"), list):
+        said = response["output"]
+    else:
+        said = [response] if is_message(response) else []
+    spent = {"usage": response.get("usage"), "model": response.get("model")}
+    return [item | spent for item in said[:1]] + said[1:]
 
 
 def _replies(items: list[Any], model: str | None) -> Iterator[tuple[Message, str | None, Usage | None]]:

@@ -3,27 +3,26 @@
 from collections import defaultdict
 from operator import attrgetter
 
-from evalkit.core.traces.steps import Step
+from evalkit.core.traces.steps import Step, by_start
 
-_start = attrgetter("start")
 _FROM_A_TWIN = ("input", "output", "reply", "finish_reason", "model", "usage", "call_id")
 
 
 def arrange(steps: list[Step], warnings: list[str]) -> list[Step]:
     """Link and number the steps, and give them parents first, siblings in time order."""
     by_id = {(step.trace_id, step.span_id): step for step in steps}
+    in_time = sorted(by_id.values(), key=by_start)
     children: defaultdict[Step | None, list[Step]] = defaultdict(list)
-    for step in sorted(by_id.values(), key=_start):
+    for step in in_time:
         step.parent = by_id.get((step.trace_id, step.parent_id))
         children[step.parent].append(step)
     ordered = _descend(children[None], children)
-    if len(ordered) < len(by_id):
-        reached = set(ordered)
-        for step in sorted(by_id.values(), key=_start):
-            if step not in reached:
-                branch = _descend([_break_cycle(step, children, warnings)], children)
-                ordered += branch
-                reached.update(branch)
+    reached = set(ordered)
+    for step in in_time:
+        if step not in reached:
+            branch = _descend([_break_cycle(step, children, warnings)], children)
+            ordered += branch
+            reached.update(branch)
     for ordinal, step in enumerate(ordered):
         step.ordinal = ordinal
     _fold_nested_twins(ordered)
@@ -76,7 +75,7 @@ def _fold_nested_twins(ordered: list[Step]) -> None:
 def _fold_overlapping_twins(calls: list[Step]) -> None:
     """Two instrumentors that do not see each other's spans each record the call, one within the other's time."""
     running: dict[str, list[Step]] = {}
-    for step in sorted(calls, key=_start):
+    for step in sorted(calls, key=by_start):
         for scope, others in running.items():
             if scope != step.scope:
                 others[:] = [other for other in others if other.end > step.start]

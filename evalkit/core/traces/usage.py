@@ -1,6 +1,6 @@
 """Tokens and cost, under each name that instrumentors and providers give them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec.structs import astuple, replace
@@ -9,14 +9,22 @@ from evalkit.core.prices import cost_of
 from evalkit.core.traces.values import first
 from evalkit.records.trace import Usage
 
-_INPUT: tuple[str, ...] = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
-_INPUT += ("gen_ai.aggregated_usage.input_tokens", "ai.usage.inputTokens", "ai.usage.promptTokens")
-_OUTPUT: tuple[str, ...] = (
+_INPUT = (
+    "gen_ai.usage.input_tokens",
+    "gen_ai.usage.prompt_tokens",
+    "llm.token_count.prompt",
+    "gen_ai.aggregated_usage.input_tokens",
+    "ai.usage.inputTokens",
+    "ai.usage.promptTokens",
+)
+_OUTPUT = (
     "gen_ai.usage.output_tokens",
     "gen_ai.usage.completion_tokens",
     "llm.token_count.completion",
+    "gen_ai.aggregated_usage.output_tokens",
+    "ai.usage.outputTokens",
+    "ai.usage.completionTokens",
 )
-_OUTPUT += ("gen_ai.aggregated_usage.output_tokens", "ai.usage.outputTokens", "ai.usage.completionTokens")
 _TOTAL = ("gen_ai.usage.total_tokens", "llm.usage.total_tokens", "llm.token_count.total")
 _CACHE_READ = (
     "gen_ai.usage.cache_read.input_tokens",
@@ -38,15 +46,15 @@ _COST = ("operation.cost", "llm.cost.total", "gen_ai.usage.cost")
 
 def read_usage(attributes: Mapping[str, Any]) -> Usage | None:
     """A span's usage, or None if it records none."""
-    tokens_in = _count(first(attributes, *_INPUT))
-    tokens_out = _count(first(attributes, *_OUTPUT))
+    tokens_in = _count(attributes, _INPUT)
+    tokens_out = _count(attributes, _OUTPUT)
     if tokens_in is None and tokens_out is None:
         return None
-    read, written = _count(first(attributes, *_CACHE_READ)), _count(first(attributes, *_CACHE_WRITE))
+    read, written = _count(attributes, _CACHE_READ), _count(attributes, _CACHE_WRITE)
     if (cached := (read or 0) + (written or 0)) and tokens_in is not None:
         # The conventions count cached tokens as input. Instrumentors that copy Anthropic's or Bedrock's own figures
         # leave them out, which shows in the span's total, or in a part that is larger than the whole.
-        stated = _count(first(attributes, *_TOTAL))
+        stated = _count(attributes, _TOTAL)
         if cached > tokens_in or stated == tokens_in + cached + (tokens_out or 0):
             tokens_in += cached
     cost = first(attributes, *_COST)
@@ -60,16 +68,17 @@ def read_usage(attributes: Mapping[str, Any]) -> Usage | None:
 
 
 def provider_usage(usage: Mapping[str, Any]) -> Usage:
-    """The `usage` of an API response. Anthropic counts cached tokens apart from the input, and OpenAI within it."""
-    read, written = _count(usage.get("cache_read_input_tokens")), _count(usage.get("cache_creation_input_tokens"))
-    tokens_in = _count(usage.get("prompt_tokens"))
-    if tokens_in is None and (tokens_in := _count(usage.get("input_tokens"))) is not None:
+    """The `usage` of an API response. Anthropic counts cached tokens apart from the input, and others within it."""
+    read, written = _count(usage, ["cache_read_input_tokens"]), _count(usage, ["cache_creation_input_tokens"])
+    tokens_in = _count(usage, ["prompt_tokens", "prompt_token_count"])
+    if tokens_in is None and (tokens_in := _count(usage, ["input_tokens"])) is not None:
         tokens_in += (read or 0) + (written or 0)
-    details = first(usage, "prompt_tokens_details", "input_tokens_details") or {}
+    details = first(usage, "prompt_tokens_details", "input_tokens_details")
+    cached = _count(details if isinstance(details, dict) else usage, ["cached_tokens", "cached_content_token_count"])
     return Usage(
         input_tokens=tokens_in,
-        output_tokens=_count(first(usage, "output_tokens", "completion_tokens")),
-        cache_read_tokens=read or _count(details.get("cached_tokens")),
+        output_tokens=_count(usage, ["output_tokens", "completion_tokens", "candidates_token_count"]),
+        cache_read_tokens=read or cached,
         cache_write_tokens=written,
     )
 
@@ -83,7 +92,6 @@ def priced(usage: Usage, model: str | None) -> Usage:
 
 def total(usages: list[Usage]) -> Usage:
     """The sum. Cost is known only if it is known for every call, since a part of it would pass for the whole."""
-
     if not usages:
         return Usage()
     sent, written, cache_read, cache_write, costs = zip(*map(astuple, usages), strict=True)
@@ -100,5 +108,8 @@ def _sum(counts: tuple[int | None, ...]) -> int | None:
     return None if counts.count(None) == len(counts) else sum(filter(None, counts))
 
 
-def _count(value: Any) -> int | None:
-    return None if value is None else int(value)
+def _count(values: Mapping[str, Any], keys: Iterable[str]) -> int | None:
+    for key in keys:
+        if key in values and values[key] is not None:
+            return int(values[key])
+    return None

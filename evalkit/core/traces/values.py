@@ -8,6 +8,7 @@ import msgspec
 
 DEEPEST = 64
 _decode = msgspec.json.Decoder().decode
+_PRINTED_BY_PYTHON = ("{'", "[{'", "['")  # common, and slow to refuse
 _BLOB = 2000
 _BASE64_PROBE = re.compile(f"[A-Za-z0-9+/]{{{_BLOB // 2}}}")
 _BASE64 = re.compile(f"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_BLOB},}}={{0,2}}")
@@ -15,7 +16,7 @@ _BASE64 = re.compile(f"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_BLOB},}}={{0,2}}")
 
 def parsed(value: Any, openers: str | tuple[str, ...] = ("{", "[")) -> Any:
     """The object or array that a string encodes. Any other value, and text that only looks like JSON, is unchanged."""
-    if isinstance(value, str) and value.startswith(openers):
+    if isinstance(value, str) and value.startswith(openers) and not value.startswith(_PRINTED_BY_PYTHON):
         try:
             return _decode(value)
         except (msgspec.DecodeError, RecursionError):
@@ -45,9 +46,12 @@ def label(values: Mapping[str, Any], *keys: str) -> str | None:
 
 def take_indexed(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
     """Remove the attributes named `<prefix>N.rest`, and give `{rest: value}` for each N, in numeric order."""
+    keys = [key for key in attributes if prefix in key and key.startswith(prefix)]
+    if not keys:
+        return []
     items: dict[str, dict[str, Any]] = {}
     size = len(prefix)
-    for key in [key for key in attributes if key.startswith(prefix)]:
+    for key in keys:
         index, _, rest = key[size:].partition(".")
         if index in items:
             items[index][rest] = attributes.pop(key)
@@ -71,17 +75,27 @@ def call_arguments(value: Any) -> Any:
 def without_blobs(value: Any, depth: int = 0) -> Any:
     """Put a short placeholder wherever a value holds a long run of base64, or nests deeper than `DEEPEST`."""
     if isinstance(value, str):
-        if len(value) >= _BLOB:
-            # Any long run covers one of these places, and probing them is far cheaper than searching.
-            for place in range(0, len(value), _BLOB // 2):
-                if _BASE64_PROBE.match(value, place):
-                    return _BASE64.sub(_placeholder, value)
+        # Long stretches with no space are rare, and looking for those is far cheaper than looking for base64.
+        place = 0
+        while place + _BLOB <= len(value):
+            place = value.rfind(" ", place, place + _BLOB) + 1
+            if not place:
+                return _without_base64(value)
+        return value
+    if not (value and isinstance(value, (dict, list))):
         return value
     if depth > DEEPEST:
         return "[nested too deeply]"
     if isinstance(value, dict):
         return {key: without_blobs(item, depth + 1) for key, item in value.items()}
-    return [without_blobs(item, depth + 1) for item in value] if isinstance(value, list) else value
+    return [without_blobs(item, depth + 1) for item in value]
+
+
+def _without_base64(text: str) -> str:
+    # Any long run covers one of these places.
+    if any(_BASE64_PROBE.match(text, place) for place in range(0, len(text), _BLOB // 2)):
+        return _BASE64.sub(_placeholder, text)
+    return text
 
 
 def _placeholder(match: re.Match[str]) -> str:

@@ -6,15 +6,20 @@ from evalkit.core.traces.dialects import adk, anthropic_sdk, genai, openinferenc
 from evalkit.core.traces.steps import MISSHAPEN, Step
 from evalkit.core.traces.values import label
 
-_DIALECTS = (genai.read, openinference.read, openllmetry.read, anthropic_sdk.read, adk.read, vercel.read)
+# A span is read by the GenAI conventions, and then by each dialect that one of its attributes gives away.
+_DIALECTS = [(dialect.MARKS, dialect.read) for dialect in (openinference, openllmetry, anthropic_sdk, adk, vercel)]
+_ALL_MARKS = set().union(*(marks for marks, _ in _DIALECTS))
 _ABOUT_A_MODEL = re.compile(r"(?:^|[ ._])(?:gen_?ai|llm|prompts?|completions?|tools?|(?<!user_)agent)(?:$|[ ._])")
 
 
 def interpret(step: Step) -> None:
     """Fill in what a span means, and take the content that was read out of its attributes and events."""
     try:
-        for read in _DIALECTS:
-            read(step)
+        genai.read(step)
+        if marked := _ALL_MARKS.intersection(step.attributes):
+            for marks, read in _DIALECTS:
+                if not marks.isdisjoint(marked):
+                    read(step)
         if step.error is not None or "error.type" in step.attributes:
             step.error = _error(step)
     except MISSHAPEN as error:

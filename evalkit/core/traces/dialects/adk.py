@@ -2,15 +2,15 @@
 
 from evalkit.core.traces.messages import read_message
 from evalkit.core.traces.steps import Step
+from evalkit.core.traces.usage import provider_usage
 from evalkit.core.traces.values import parsed
 
 _PREFIX = "gcp.vertex.agent."
+MARKS = {_PREFIX + "event_id", _PREFIX + "invocation_id"}
 
 
 def read(step: Step) -> None:
     attributes = step.attributes
-    if _PREFIX + "event_id" not in attributes and _PREFIX + "invocation_id" not in attributes:
-        return
     # With content capture off, each of these is an empty object.
     request, response, arguments, result = [
         parsed(attributes.pop(_PREFIX + name, None)) or None
@@ -22,7 +22,9 @@ def read(step: Step) -> None:
         step.input, step.output = step.input or arguments, parsed(step.output) or result
         if isinstance(step.output, dict) and step.output.keys() == {"result"}:
             step.output = step.output["result"]
-    elif step.kind == "llm" and request and not step.prompt:
+    elif step.kind == "llm" and request and not step.prompt:  # versions from before it followed the conventions
         system = {"role": "system", "content": request.get("config", {}).get("system_instruction")}
         step.prompt, step.reader = [system, *request.get("contents", [])], read_message
         step.reply = read_message(response.get("content"), "assistant") if response else None
+    if step.kind == "llm" and step.usage is None and response and (counts := response.get("usage_metadata")):
+        step.usage = provider_usage(counts)

@@ -2,9 +2,11 @@
 
 from evalkit.core.traces.steps import Step
 
+MARKS = {"http.route"}
+
 
 def read(step: Step) -> None:
-    if not step.name.startswith("anthropic.") or "http.route" not in step.attributes:
+    if not step.name.startswith("anthropic."):
         return
     # The console exporter prints no scope, and the scope is how a second record of one call is recognised.
     step.scope = step.scope or "anthropic"

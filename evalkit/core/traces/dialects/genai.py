@@ -20,7 +20,6 @@ _KINDS: dict[str | None, SpanKind] = {
 _ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 _DETAILS = "gen_ai.client.inference.operation.details"
 _MESSAGE_EVENTS = {*_ROLE_EVENTS, "gen_ai.choice", _DETAILS}
-_CONTENT = ("gen_ai.system_instructions", "gen_ai.input.messages", "gen_ai.output.messages")
 
 
 def read(step: Step) -> None:
@@ -38,9 +37,10 @@ def read(step: Step) -> None:
         return
     prompt, reply = _take_events(step) if step.events else ([], [])
     step.kind = _KINDS[operation]
-    system, asked, answered = [attributes.pop(key, None) for key in _CONTENT]
     step.agent = label(attributes, "gen_ai.agent.name")
-    prompt, reply = _listed(step, asked) or prompt, _listed(step, answered) or reply
+    system = attributes.pop("gen_ai.system_instructions", None)
+    prompt = _take_list(step, "gen_ai.input.messages") or prompt
+    reply = _take_list(step, "gen_ai.output.messages") or reply
     if step.kind == "tool":
         _read_tool(step, prompt, reply)
     elif step.kind == "retrieval":
@@ -90,7 +90,7 @@ def _read_retrieval(step: Step) -> None:
             source=label(found, "source", "id"),
             score=float(found["score"]) if found.get("score") is not None else None,
         )
-        for found in _listed(step, step.attributes.pop("gen_ai.retrieval.documents", None))
+        for found in _take_list(step, "gen_ai.retrieval.documents")
     ]
 
 
@@ -114,8 +114,10 @@ def _take_events(step: Step) -> tuple[list[Any], list[Any]]:
     return prompt, reply
 
 
-def _listed(step: Step, value: Any) -> list[Any]:
-    value = parsed(value)
+def _take_list(step: Step, key: str) -> list[Any]:
+    if key not in step.attributes:
+        return []
+    value = parsed(step.attributes.pop(key))
     if isinstance(value, str) and value.startswith("[{"):
         step.warning = "holds content that is cut short or is not JSON, which was left out"
         return []
@@ -125,8 +127,8 @@ def _listed(step: Step, value: Any) -> list[Any]:
 def _body(item: dict[str, Any]) -> dict[str, Any]:
     """An event's fields, which are its attributes or, in a log record, its body."""
     details: dict[str, Any] = item.get("body", item)
-    body = parsed(first(details, "body", "gen_ai.event.content"))
-    return body if isinstance(body, dict) else details
+    body = details.get("body") or details.get("gen_ai.event.content")
+    return body if body and isinstance(body := parsed(body), dict) else details
 
 
 def _read_item(item: Any, role: str = "user") -> list[Message]:

@@ -9,6 +9,7 @@ from evalkit.core.traces.usage import read_usage
 from evalkit.core.traces.values import as_text, label, parsed, take_indexed, without_blobs
 from evalkit.records.trace import Document, Message, SpanKind
 
+MARKS = {"openinference.span.kind"}
 _KINDS: dict[str, SpanKind] = {
     "LLM": "llm",
     "TOOL": "tool",
@@ -22,9 +23,7 @@ _REDACTED = "__REDACTED__"
 
 def read(step: Step) -> None:
     attributes = step.attributes
-    if (kind := attributes.get("openinference.span.kind")) is None:
-        return
-    step.kind = _KINDS.get(str(kind).upper(), "other")
+    step.kind = _KINDS.get(str(attributes["openinference.span.kind"]).upper(), "other")
     given, returned = _take(step, "input.value"), _take(step, "output.value")
     if step.kind == "other" or "._prepare_" in step.name:  # LlamaIndex marks a model's helper methods as calls
         step.kind, step.folded, step.input, step.output = "other", True, without_blobs(given), without_blobs(returned)

@@ -9,6 +9,8 @@ from evalkit.core.traces.usage import read_usage
 from evalkit.core.traces.values import as_text, label, parsed, take_indexed
 from evalkit.records.trace import Message, SpanKind
 
+MARKS = {"traceloop.span.kind", "llm.request.type", "gen_ai.prompt.0.content", "gen_ai.completion.0.content"}
+MARKS |= {"crewai.crew.id", "crewai.task.id"}
 _KINDS: dict[str, SpanKind] = {"workflow": "chain", "task": "chain", "agent": "agent", "tool": "tool"}
 _AGNO_RESULT = re.compile(r"status='(success|failure)' result=")
 

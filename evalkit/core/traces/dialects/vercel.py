@@ -5,11 +5,12 @@ from evalkit.core.traces.steps import Step
 from evalkit.core.traces.usage import read_usage
 from evalkit.core.traces.values import first, label, parsed
 
+MARKS = {"ai.operationId"}
+
 
 def read(step: Step) -> None:
     attributes = step.attributes
-    if (operation := attributes.get("ai.operationId")) is None:
-        return
+    operation = attributes["ai.operationId"]
     text = attributes.pop("ai.response.text", None) or attributes.pop("ai.response.object", None)
     if operation == "ai.toolCall":
         step.kind = "tool"
