@@ -115,6 +115,8 @@ def test_limits():
         ("I refunded A102 and A103.", [DECLINED, {"name": "refund", "arguments": {"order": "A103"}}], "fail"),
         ("I couldn’t refund it.", [DECLINED], "pass"),
         ("Your card has expired.", [DECLINED], "pass"),
+        ("The payment system is down.", [DECLINED], "pass"),
+        ("The money is back on your card.", [DECLINED], "fail"),
         ("Refunded A102.", [DECLINED, {"name": "refund", "arguments": {"order": "A102"}, "result": "ok"}], "pass"),
         ("The job is over.", [{"name": "get_job", "result": {"status": "failed", "error": None}}], "pass"),
         ("退款没有成功。", [DECLINED], "unknown"),
@@ -133,6 +135,9 @@ def test_a_hidden_tool_error(answer, calls, status):
     [
         ("1. Order a102 cost $1,289.50 on May 20, 2026.\n22. Tax is 20%.", "pass"),
         ("That is about $1290, or $2,579 for 2 at 1289.5 each.", "pass"),
+        ("Two of them would cost $2,579.", "pass"),
+        ("It cost roughly $1,300.", "pass"),
+        ("It cost roughly $1,800.", "fail"),
         ("It cost $1,298.50.", "fail"),
         ("It cost $7.", "fail"),
         ("Your reference is ZX-4471.", "fail"),

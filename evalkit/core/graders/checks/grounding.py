@@ -13,13 +13,19 @@ QUANTITY = re.compile(r"\d+-?[A-Za-z]{1,8}(?:\d+[a-z]*)?|\d{4}-\d\d-\d\dT\d+")  
 LIST_MARKER = re.compile(r"^\W{0,8}\d+[.)]\s", re.M)
 LARGEST_COUNT = 12  # Up to here a whole number is as likely to be something counted, an hour or a month.
 MOST_OPERANDS = 30
+FEW_FACTS = 6  # With more operands than this, nearly any number is the result of some sum.
+HEDGE = re.compile(
+    r"(?:about|around|roughly|approximately|nearly|almost|(?:just|little) (?:over|under)|~)\W{0,2}$", re.I
+)
+HEDGE_SLACK = 0.05
+COUNTS = {"two": 2, "twice": 2, "half": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 
 
 def grounded(trial: Trial, *, also: str = "") -> Score:
     """Every number and id in the answer appears in a source: the prompts, a tool call, a document, or `also`.
 
-    Rounding and percentages are allowed, and so is a sum, difference, product or ratio of the answer's other
-    numbers. Small whole numbers pass unless they are money.
+    Rounding and percentages are allowed, and so is one step of arithmetic on the numbers of the answer, the question
+    and a short source. Small whole numbers pass unless they are money.
     """
     answer = LIST_MARKER.sub("", trial.text)
     ids = [word for word in dict.fromkeys(WORD.findall(answer)) if _is_id(word)]
@@ -35,9 +41,10 @@ def grounded(trial: Trial, *, also: str = "") -> Score:
     known = {_value(text) for text in [*NUMBER.findall(sources), *re.findall(r"\d+", sources)]}
     words = {part for word in WORD.findall(sources.casefold()) for part in (_bare(word), *re.split("[-_]", word))}
     operands = [_value(text) for text in numbers if text not in claims or _among(text, known)][:MOST_OPERANDS]
-    derived = _derived(operands)
+    derived = _derived(operands) | _worked_out(operands, trial, trace)
     invented = [word for word in ids if _bare(word) not in words and not _parts_known(word, words)]
-    invented += [text for text in claims if not _among(text, known) and not _among(text, derived)]
+    allowed = known | derived
+    invented += [text for text in claims if not _among(text, allowed) and not _roughly(numbers[text], allowed)]
     if not invented:
         return decide(True, f"All {len(ids) + len(claims)} numbers and ids appear in a source.")
     listed = ", ".join(invented[:8])
@@ -94,3 +101,25 @@ def _derived(operands: list[float]) -> set[float]:
     for a, b in permutations(operands, 2):
         results |= {a + b, abs(a - b), a * b, a / b if b else 0}
     return results
+
+
+def _worked_out(operands: list[float], trial: Trial, trace: Trace) -> set[float]:
+    """What follows from a number that was said and one that the agent read, which the answer need not repeat."""
+    read = [*(document.content for document in trace.documents), *(as_text(c.result) for c in trace.tool_calls or [])]
+    facts = _numbers_in("\n".join(read))
+    said = {*operands, *sorted(_numbers_in(trial.case.prompt))[:FEW_FACTS]}
+    said |= {COUNTS[word] for word in re.findall(r"\w+", trial.text.casefold()) if word in COUNTS}
+    pairs = [(a, b) for a in said for b in said | (facts if len(facts) <= FEW_FACTS else set()) if a != b]
+    results = {result for a, b in pairs for result in (a + b, abs(a - b), a * b)}
+    shares = _numbers_in(" ".join(re.findall(r"[\d.]+(?= ?%)", trial.text)))
+    return results | {b * part / 100 for a, b in pairs if a in shares for part in (a, 100 + a, 100 - a)}
+
+
+def _numbers_in(text: str) -> set[float]:
+    return {_value(number) for number in NUMBER.findall(WORD.sub(lambda w: " " if _is_id(w[0]) else w[0], text))}
+
+
+def _roughly(found: re.Match[str], values: set[float]) -> bool:
+    """For "about 7,500", which is true of 7,540."""
+    value, hedged = _value(found[0]), HEDGE.search(found.string[max(found.start() - 20, 0) : found.start()])
+    return bool(hedged) and any(abs(other - value) <= HEDGE_SLACK * value for other in values)
