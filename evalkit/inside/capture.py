@@ -1,15 +1,17 @@
 """What a trial's process calls to be traced: `install` once, then `begin`, `turn` and `finish` for each trial.
 
-OpenTelemetry may have to be lent to this interpreter first, so the modules that import it are imported late.
+OpenTelemetry may have to be lent to this interpreter first, and it makes every fork dearer, so it is imported only
+once the agent or one of its frameworks needs it.
 """
 
-import asyncio
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.machinery import PathFinder
 from typing import Any
 
 from . import frameworks, recording, tool_hooks
@@ -42,10 +44,11 @@ def install(settings: dict[str, Any]) -> None:
         sys.path.append(lent["extras"])
     frameworks.expect(settings["libraries"], _undo)
     tool_hooks.watch(settings["tools"], settings["stubs"], _undo)
-
-    from . import providers
-
-    providers.listen()
+    if "opentelemetry" in sys.modules:
+        _providers().listen()
+    else:
+        sys.meta_path.insert(0, finder := _ListenOnImport())
+        _undo.callback(sys.meta_path.remove, finder)
     # Python tunes code over its first few runs. Done here, that is not paid for again in every forked trial.
     for _ in range(REHEARSALS):
         begin(lambda request: None)
@@ -66,16 +69,12 @@ def begin(sink: Callable[[bytes], None], root: str | None = None, trace_id: str 
 
 def turn(said: Any) -> AbstractContextManager[Turn]:
     """Record one call of the agent. Spans that have lost their parent, as in a thread, land under it."""
-    from . import providers
-
     tool_hooks.wrap_the_rest(_undo)
-    return _recorded_turn(said, frameworks.switch_on(providers.for_instrumentors))
+    return _recorded_turn(said, frameworks.switch_on(_for_instrumentors))
 
 
 @contextmanager
 def _recorded_turn(said: Any, found: dict[str, list[str]]) -> Iterator[Turn]:
-    from . import providers
-
     trial = recording.current
     attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.input.messages": _message("user", said)}
     span = trial.start_turn(attributes | found)
@@ -92,12 +91,15 @@ def _recorded_turn(said: Any, found: dict[str, list[str]]) -> Iterator[Turn]:
         if lines:
             span.attributes["evalkit.lines"] = "\n".join(lines)
         span.attributes["evalkit.tools.watched"] = tool_hooks.watching()
-        span.attributes["evalkit.warnings"] = [*found.get("evalkit.warnings", []), *providers.warnings()]
+        unheard = _providers().warnings() if "opentelemetry" in sys.modules else []
+        span.attributes["evalkit.warnings"] = [*found.get("evalkit.warnings", []), *unheard]
         trial.end(span)
 
 
 async def settle() -> None:
     """Give the tasks that the agent left running a moment to end, while its event loop is still there."""
+    import asyncio
+
     trial = recording.current
     others = asyncio.all_tasks() - {asyncio.current_task()}
     late = [task for task in others if trial.open or any(map(trial.own_lines, task.get_stack()))]
@@ -121,6 +123,31 @@ def _agent_threads_run(trial: recording.Recording) -> bool:
     timers = [thread.function for thread in threading.enumerate() if isinstance(thread, threading.Timer)]
     due = [timer.__code__.co_filename for timer in timers if hasattr(timer, "__code__")]
     return any(map(trial.own_lines, stacks)) or any(map(trial.project_file, due))
+
+
+class _ListenOnImport:
+    """Finds and loads the `opentelemetry` namespace package, which has no code of its own, and hooks the SDK then."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        spec: Any = PathFinder.find_spec(name) if name == "opentelemetry" else None
+        if spec:
+            spec.loader = self
+        return spec
+
+    def create_module(self, spec: Any) -> None:
+        return None
+
+    def exec_module(self, module: Any) -> None:
+        _providers().listen()
+
+
+def _providers() -> Any:
+    import_module("opentelemetry")  # first, or the hook would find `providers` half imported
+    return import_module(".providers", __package__)
+
+
+def _for_instrumentors() -> Any:
+    return _providers().for_instrumentors()
 
 
 def _message(role: str, content: Any) -> str:

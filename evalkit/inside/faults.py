@@ -10,6 +10,7 @@ from typing import Any
 
 from evalkit.inside.capture import StubError
 
+LONGEST_WAIT = 60.0
 _PROVIDERS = {
     *("anthropic", "openai", "botocore", "google", "litellm", "pydantic_ai", "strands"),
     *("azure", "cohere", "groq", "mistralai", "ollama", "together"),
@@ -94,6 +95,6 @@ def _is_about_the_key(error: BaseException, status: int, response: Any) -> bool:
 
 def _retry_after(response: Any) -> float | None:
     try:
-        return float(response.headers.get("retry-after"))
+        return min(LONGEST_WAIT, float(response.headers.get("retry-after")))
     except (AttributeError, TypeError, ValueError):
         return None

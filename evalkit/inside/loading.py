@@ -89,15 +89,15 @@ class Project:
                 return sys.modules[loaded]
         spec: Any = importlib.util.spec_from_file_location(name, file, loader=SourceFileLoader(name, file))
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        if not (self.root and file.startswith(self.root)):  # it is read where it lies, so leave nothing there
-            sys.path.append(os.path.dirname(file))
-            sys.dont_write_bytecode = True
         try:
             if entry["kind"] == "code":
                 linecache.cache[file] = (0, None, entry["code"].splitlines(keepends=True), file)  # for tracebacks
                 exec(compile(entry["code"], file, "exec", dont_inherit=True), vars(module))
-            else:
+            elif self.root and file.startswith(self.root):
                 spec.loader.exec_module(module)
+            else:  # it is read where it lies, so no compiled file is left beside it
+                sys.path.append(os.path.dirname(file))
+                exec(spec.loader.source_to_code(spec.loader.get_data(file), file), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

@@ -66,13 +66,19 @@ def wrapper(tool: Tool) -> Callable[[Function], Function]:
     return wrap
 
 
+def _current_span_id() -> str:
+    if "opentelemetry" not in sys.modules:
+        return ""
+    from .providers import current_span_id
+
+    return current_span_id()
+
+
 @contextmanager
 def _recorded(
     tool: Tool, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any], streams: bool = False
 ) -> Iterator[Function]:
     """Record one call. Yields a function that notes a result and hands it back."""
-    from .providers import current_span_id
-
     trial = recording.current
     attributes = {
         "gen_ai.operation.name": "execute_tool",
@@ -82,7 +88,7 @@ def _recorded(
         "code.line.number": tool["line"],
         "evalkit.callers": trial.own_lines(sys._getframe())[:5],
     }
-    span = Span(f"execute_tool {tool['name']}", attributes, parent=current_span_id())
+    span = Span(f"execute_tool {tool['name']}", attributes, parent=_current_span_id())
     results = []
 
     def keep(result: Any) -> Any:

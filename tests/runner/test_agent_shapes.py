@@ -1,4 +1,7 @@
+import asyncio
+import importlib
 import json
+import shutil
 import sys
 import threading
 import venv
@@ -44,9 +47,25 @@ def test_each_kind_of_function_gets_the_query(make, code):
     assert only(make(code, ["héllo 世界 🙂"])).text == "héllo 世界 🙂"
 
 
-def test_a_running_event_loop_is_left_alone(make):
-    import asyncio
+def test_the_example_agent_runs_from_a_virtualenv_inside_a_project(support, tmp_path):
+    (tmp_path / "pyproject.toml").touch()
+    installed = shutil.move(support, tmp_path / ".venv/lib/site-packages/evalkit/bundled/support")
+    (tmp_path / ".venv/pyvenv.cfg").touch()
+    ws = ek.Workspace(tmp_path / "evals", f"{installed}/agent.py:answer", environment=f"{installed}/env.py:store")
+    ws.cases.add(query="Where is order A100?")
+    assert [[call.name for call in trial.trace.tool_calls] for trial in ek.run_trials(ws, repeats=2)] == [
+        ["look_up_order"]
+    ] * 2
 
+
+def test_a_function_imported_from_a_file_is_saved_by_that_file(make, project, monkeypatch):
+    make(files={"imported_bot.py": ECHO})
+    monkeypatch.syspath_prepend(project)
+    ws = make(agent=importlib.import_module("imported_bot").answer)
+    assert only(ek.Workspace(ws.path)).text == "hi"
+
+
+def test_a_running_event_loop_is_left_alone(make):
     async def cell():
         return only(make("async def answer(query): return query")), asyncio.get_running_loop()
 

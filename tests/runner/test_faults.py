@@ -1,6 +1,9 @@
+from unittest.mock import Mock
+
 import pytest
 
 import evalkit as ek
+from evalkit.core.progress import watched_by
 from tests.loopback import Reply, in_turn
 
 FAULTY = """
@@ -100,6 +103,17 @@ def test_an_async_environment_shares_the_loop_and_comes_before_the_agent_s_impor
     assert [(trial.output, trial.outcome) for trial in run] == [(["c0", True], "read"), (["c1", True], "read")]
 
 
+def test_an_answer_or_a_project_past_the_limit_is_refused(make, monkeypatch):
+    monkeypatch.setattr("evalkit.core.runner.attempt.MAX_BYTES", 2**20)
+    ws = make("def answer(query): return 'x' * int(query)", ["3000000", "3"], files={"a": "", "b": "", "c": ""})
+    huge, small = ek.run_trials(ws, concurrency=1)
+    assert (huge.ended_by, huge.output, small.output) == ("crash", None, "xxx")
+    assert "limit of 1 MB" in huge.error
+    monkeypatch.setattr("evalkit.core.runner.copies.MAX_FILES", 2)
+    with pytest.raises(ek.EvalkitError, match="over 2 files"):
+        ek.run_trials(ws)
+
+
 def test_a_flood_of_printing_is_shortened(make):
     (trial,) = ek.run_trials(make("def answer(query): print('start', 'x' * 5_000_000, 'end')"))
     assert (trial.log[:5], trial.log[-4:], len(trial.log) < 101_000) == ("start", "end\n", True)
@@ -150,11 +164,13 @@ def test_max_cost_stops_a_run_resumably(make, server, capsys):
     server.reply = Reply("ok", usage={"input_tokens": 500_000, "output_tokens": 0})  # a dollar or two
     ws = make(CLAUDE, map(str, range(6)))
     stopped = ek.run_trials(ws, max_cost=2.5)
+    with watched_by(watcher := Mock()):
+        assert len(ek.run_trials(ws, max_cost=2.5)) == len(server.requests) == len(stopped)
+    assert str(watcher.update.call_args.args[0]).startswith(f"Trials: {len(stopped)} of 6, $")
     spent = [trial.trace.usage.cost for trial in stopped]
     assert sum(spent[1:]) < 2.5 <= sum(spent)
     assert "Raise max_cost" in stopped.info.notes[0]
     assert "Raise max_cost" in "".join(capsys.readouterr())
-    assert len(ek.run_trials(ws, max_cost=2.5)) == len(server.requests) == len(spent)
     finished = ek.run_trials(ws, max_cost=100, concurrency=1)
     assert (finished.path, len(finished), len(server.requests), finished.info.notes) == (stopped.path, 6, 6, [])
 

@@ -6,7 +6,7 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
 from msgspec import Struct
@@ -21,7 +21,10 @@ User = Callable[[list[Message]], str | None]
 
 
 class Task(Struct, kw_only=True):
-    """What a trial's process is told of its case. `case` is whole, and is there only for an environment."""
+    """What a trial's process is told of its case. `case` is whole, and is there only for an environment.
+
+    The `first` trial reports what loading the agent brought in, for the others to start with.
+    """
 
     queries: list[str | None]
     inputs: dict[str, Any]
@@ -34,10 +37,9 @@ class Task(Struct, kw_only=True):
 
 
 class Fault(Struct, kw_only=True):
-    """`kind` is crash, timeout, provider, rejected, unusable, mismatch, user or cluster, and
-    `stage` is when it happened."""
+    """What went wrong, and in which stage."""
 
-    kind: str
+    kind: Literal["crash", "timeout", "provider", "rejected", "unusable", "mismatch", "user", "cluster"]
     text: str
     stage: str = ""
     retry_after: float | None = None
@@ -88,28 +90,29 @@ class Follower:
         self._began = time.monotonic()
         self._deadline = self._began + LOAD_TIMEOUT
         self._signals = [signal.SIGTERM, signal.SIGKILL]
+        self._given_up = False
 
     def follow(self) -> Attempt:
         pending = bytearray()
         while self.connected and self._stage != "ended":
-            if (left := self._deadline - time.monotonic()) <= 0:
+            whole, newline, rest = self._receive().rpartition(b"\n")
+            if newline:
+                self._read(bytes(pending) + whole)
+                pending.clear()
+            pending += rest if self._received <= MAX_BYTES else b""
+            # Only after reading: if this thread was kept waiting, the answer may have come in time.
+            if self._stage != "ended" and time.monotonic() > self._deadline:
                 self._give_up("timeout", f"Timed out after {self._allowed():g} s.")
-                continue
-            self._connection.settimeout(min(left, 3600))
-            with suppress(TimeoutError):
-                chunk = self._receive()
-                whole, newline, rest = chunk.rpartition(b"\n")
-                if newline:
-                    self._read(bytes(pending) + whole)
-                    pending.clear()
-                pending += rest if self._received <= MAX_BYTES else b""
         if not self.connected:
             self._end("lost its parent process")
         return self.attempt
 
     def _receive(self) -> bytes:
+        self._connection.settimeout(min(max(self._deadline - time.monotonic(), 0.001), 3600))
         try:
             chunk = self._connection.recv(65536)
+        except TimeoutError:
+            return b""
         except ConnectionError:
             chunk = b""
         self.connected = bool(chunk)
@@ -156,7 +159,7 @@ class Follower:
         if self._stage == "turn":
             self.attempt.seconds += now - self._began
         self._stage, self._began = stage, now
-        if len(self._signals) == 2 or stage == "teardown":
+        if not self._given_up or stage == "teardown":
             self._deadline = now + self._allowed() - (self.attempt.seconds if stage == "turn" else 0)
 
     def _allowed(self) -> float:
@@ -164,10 +167,11 @@ class Follower:
             return self._timeout
         return 3 * GRACE if self._stage in ("answered", "user", "done") else max(self._timeout, LOAD_TIMEOUT)
 
-    def _give_up(self, kind: str, text: str) -> None:
+    def _give_up(self, kind: Literal["crash", "timeout"], text: str) -> None:
         """Ask the process to end, then kill it, and at last stop waiting for it."""
-        if len(self._signals) == 2 and self._stage not in ("answered", "done"):
+        if not self._given_up and self._stage not in ("answered", "done"):
             self.attempt.faults.append(Fault(kind=kind, text=text, stage=self._stage))
+        self._given_up = True
         if self._signals and self._pid not in (0, os.getpid()):
             with suppress(ProcessLookupError):
                 os.kill(self._pid, self._signals.pop(0))

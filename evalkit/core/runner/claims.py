@@ -24,7 +24,7 @@ def claim(ws: Workspace, info: RunInfo, *, even_finished: bool) -> Iterator[Run]
     try:
         yield run
     except BaseException:
-        if not run.rows:
+        if not Run(ws, run.path).rows:
             shutil.rmtree(run.path, ignore_errors=True)
         raise
     finally:

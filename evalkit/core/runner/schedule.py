@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 CONCURRENCY = 8
 MAX_TURNS = 10
 BACKOFF = (0.5, 2.0)  # seconds before each retry, when the provider names no wait
-LONGEST_WAIT = 60.0
 
 
 def try_cases(
@@ -155,7 +154,7 @@ class Schedule:
                 self._budget.add(trace, whole=not attempt.faults)
             if backoff is None or not attempt.faults or attempt.faults[0].kind != "provider":
                 break
-            if self._stopping.wait(min(attempt.faults[0].retry_after or backoff, LONGEST_WAIT)):
+            if self._stopping.wait(attempt.faults[0].retry_after or backoff):
                 break
         refuse_bad_setup(attempt, self._loaded)
         self._loaded = self._loaded or bool(attempt.conversation)

@@ -1,6 +1,7 @@
 """From an attempt to a trial: how it ended, and whose fault that was."""
 
 import re
+from typing import Literal
 
 from evalkit.core.runner.attempt import Attempt, Fault
 from evalkit.records.case import Case
@@ -9,7 +10,7 @@ from evalkit.records.trace import Trace
 from evalkit.records.trial import EndedBy, Trial
 
 ENVIRONMENT_STAGES = {"load_environment": "before", "setup": "before", "teardown": "after"}
-FAILED_CALLS = {
+FAILED_CALLS: dict[Literal["rejected", "provider"], re.Pattern[str]] = {
     "rejected": re.compile(r"(?i)authentication_?error|code\W+401\b"),
     "provider": re.compile(r"(?i)rate_?limit|overloaded|internal_?server|api_?connection|code\W+(?:429|5\d\d)\b"),
 }
