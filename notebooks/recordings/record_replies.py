@@ -23,11 +23,11 @@ def main(name: str, source: str | None = None) -> None:
     sys.path.insert(0, str(NOTEBOOKS))
     import replay
 
-    client, replies, failures = anthropic.Anthropic(), {}, []
+    replies, failures = {}, []
 
     def record(body: dict) -> str | None:
         try:
-            message = client.messages.create(**body | {"model": name})
+            message = anthropic.Anthropic().messages.create(**body | {"model": name})
         except (anthropic.AnthropicError, TypeError) as error:  # the SDK raises TypeError when it has no key
             failures.append(str(error))
             return None
@@ -40,7 +40,7 @@ def main(name: str, source: str | None = None) -> None:
         for lesson in sorted(NOTEBOOKS.glob("*.ipynb")):
             run_cells_that_ask(lesson)
     if failures:
-        sys.exit("\n".join(["Nothing was saved, since these requests failed:", *failures]))
+        sys.exit("\n".join(["Nothing was saved, since these requests failed:", *sorted(set(failures))]))
     recording = {"source": source or f"replies written by {name}", "replies": replies}
     replay.REPLIES.write_text(json.dumps(recording, indent=1, sort_keys=True) + "\n", "utf-8")
     print(f"Saved {len(replies)} replies in {replay.REPLIES}.")

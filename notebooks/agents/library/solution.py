@@ -8,7 +8,7 @@ from tools import DAYS_LEFT, Refused, find_loan, renew
 def answer(query: str) -> str:
     """Reply to one message from a reader."""
     text = query.lower()
-    asked = re.search(r"renew|extend|longer|more time", text) and not re.search(r"don.t|do not", text)
+    asked = re.search(r"renew|extend|longer|more time", text) and not re.search(r"don.t|do not|later", text)
     replies = [deal_with(title, bool(asked)) for title in DAYS_LEFT if title.lower() in text]
     return " ".join(replies) or "Which book do you mean? Please send me its title."
 

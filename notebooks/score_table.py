@@ -5,6 +5,7 @@ import pandas as pd
 import evalkit as ek
 
 MARKS = {"pass": "✓ pass", "fail": "✗ fail"}
+TINT = "background: rgba(220, 50, 50, 0.15)"
 
 
 def table(scores: ek.Scores, reasons: bool = False):
@@ -22,4 +23,5 @@ def table(scores: ek.Scores, reasons: bool = False):
             if score.reason and (reasons or score.status == "error"):
                 row[metric] += f": {score.reason}"
     left = [{"selector": "th, td", "props": "text-align: left"}]
-    return pd.DataFrame.from_dict(rows, orient="index").style.format(escape="html").set_table_styles(left)
+    style = pd.DataFrame.from_dict(rows, orient="index").style.format(escape="html").set_table_styles(left)
+    return style.map(lambda cell: TINT if cell.startswith("✗") else "")
