@@ -46,7 +46,7 @@ _PRIVATE_KEY = (
     r"(?P<before>--BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(?P<secret>(?:-?[A-Za-z0-9+/=:, \r\n]|\\+[nr/]){40,})"
 )
 _BEARER = rf"(?P<before>[Bb]earer )(?P<secret>{_CREDENTIAL}{{12,}}=*)"
-_HEADER = rf"(?P<before>ization[\\\x22']*[:=][\\\x22' ]*(?:[Bb]earer|Basic|Token|Bot) )(?P<secret>{_CREDENTIAL}+=*)"
+_HEADER = rf"(?P<before>orization[\\\x22']*[:=][\\\x22' ]*(?:[Bb]earer|Basic|Token|Bot) )(?P<secret>{_CREDENTIAL}+=*)"
 _IN_ADDRESS = r"(?P<before>://[^ \n:/@\x22'\\]*:)(?P<secret>[^ \n/@\x22'\\{$\[][^ \n/\x22'\\,]*)(?P<after>@)"
 _IN_QUERY = rf"(?P<before>[?&](?:key|sig|signature|X-Amz-Signature)=)(?P<secret>(?:{_CREDENTIAL}|%){{20,}}=*)"
 _WEBHOOK = r"(?P<before>hooks\.slack\.com/services/)(?P<secret>[A-Za-z0-9/]{20,})"
@@ -73,7 +73,10 @@ _FIELD = re.compile(
 # What comes before a value that is given as it is, with no quotes: a parameter of an address, or a line of a .env file.
 _SETTING = re.compile(r"""(?:[?&][\w-]+|(?:^|[\n"']|\\n|export )[A-Z0-9_]+)=$""")
 _FIELD_HINT = rf"""(?i-u:{_SURE})\\*["']? *[:=] *[^ {{]|(?i-u:{_UNSURE})\\*["']? *[:=][^,]{{16}}"""
-_NAME_ENDINGS = ("key", "secret", "word", "passwd", "phrase", "token", "ization", "credential", "credentials", "cookie")
+_NAME_ENDINGS = (
+    *("key", "secret", "word", "passwd", "phrase", "token"),
+    *("authorization", "credential", "credentials", "cookie"),
+)
 _ENDINGS = "|".join(spelling for word in _NAME_ENDINGS for spelling in (word, word.title(), word.upper()))
 
 _JSON_STRING = re.compile(rb'(?P<string>"[^"\\]*+(?:\\.[^"\\]*+)*+")(?P<colon>\s*:)?')
@@ -88,6 +91,10 @@ def _finder(*patterns: str) -> Callable[[bytes], bool]:
     """
     pattern = re.sub(r"\?P<\w+>", "?:", "|".join(patterns))
     return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
+
+
+def _holding(value: bytes) -> Callable[[bytes], bool]:
+    return lambda content: value in content
 
 
 _KEYS = [(_finder(pattern), re.compile(pattern)) for pattern in _PATTERNS]
@@ -111,7 +118,7 @@ class Masker:
         for _ in range(3):  # as written in JSON, which may itself be within JSON
             values |= {json.dumps(value, ensure_ascii=plain)[1:-1] for value in values for plain in (True, False)}
         self._values = sorted(values, key=len, reverse=True)
-        self._encoded = [value.encode(errors="replace") for value in self._values]
+        self._value_checks = [_holding(value.encode(errors="replace")) for value in self._values]
 
     def text(self, text: str) -> str:
         for value in self._values:
@@ -124,11 +131,13 @@ class Masker:
 
     def json(self, encoded: bytes) -> bytes:
         """Mask a JSON document, which stays valid. One with no secret is returned as it is."""
-        if not self._is_suspect(encoded):
+        alarms = [check for check in (*_ROUGH_CHECKS, *self._value_checks) if check(encoded)]
+        if not alarms:
             return encoded
         # Looking at each string is slow, and a secret is seldom in more than a few of a document's objects.
         parts = _BETWEEN_OBJECTS.split(encoded)
-        parts[::2] = [self._strings(part) if self._is_suspect(part) else part for part in parts[::2]]
+        for place in {place for check in alarms for place in range(0, len(parts), 2) if check(parts[place])}:
+            parts[place] = self._strings(parts[place])
         masked = b"".join(parts)
         return encoded if masked == encoded else masked
 
@@ -137,9 +146,6 @@ class Masker:
         encoded = msgspec.json.encode(value)
         masked = self.json(encoded)
         return value if masked is encoded else msgspec.json.decode(masked, type=type(value))
-
-    def _is_suspect(self, encoded: bytes) -> bool:
-        return any(check(encoded) for check in _ROUGH_CHECKS) or any(value in encoded for value in self._encoded)
 
     def _strings(self, part: bytes) -> bytes:
         """Mask the strings in a stretch of JSON. Each belongs to the last name before it, as in a list of headers."""
@@ -156,7 +162,7 @@ class Masker:
                 masked = MASK if _is_secret_under(name, text) else self.text(text)
             return found[0] if masked == text else msgspec.json.encode(masked) + (found["colon"] or b"")
 
-        if _may_hold_any(part) or any(value in part for value in self._encoded):
+        if _may_hold_any(part) or any(check(part) for check in self._value_checks):
             return _JSON_STRING.sub(mask, part)
         return part
 

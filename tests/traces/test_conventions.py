@@ -312,6 +312,35 @@ def test_parallel_calls_to_one_tool_keep_their_own_results(tmp_path, ids):
     assert [(c.arguments["id"], c.result) for c in trace.tool_calls] == [(n, f"at {n}") for n in numbers]
 
 
+OLD_PROMPT, OLD_REPLY = json.dumps([{"role": "user", "content": "Hi"}]), {"role": "assistant", "content": "Hello"}
+LISTED = [{"event.name": "gen_ai.user.message", "content": "Hi"}, {"event.name": "gen_ai.choice", "message": OLD_REPLY}]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"extra": {"gen_ai.prompt": "Hi", "gen_ai.completion": "Hello"}},
+        {"extra": {"events": json.dumps(LISTED)}},
+        {"prompt": "Hi", "reply": "Hello", "extra": {"gen_ai.operation.name": "chat.completions"}},
+        {
+            "events": [
+                ("gen_ai.content.prompt", {"gen_ai.prompt": OLD_PROMPT}),
+                ("gen_ai.content.completion", {"gen_ai.completion": json.dumps([OLD_REPLY])}),
+            ]
+        },
+    ],
+)
+def test_earlier_and_looser_forms_of_the_genai_conventions(tmp_path, options):
+    (trace,) = read(tmp_path, chat(**options))
+    assert (trace.input, trace.output, trace.tool_calls, trace.usage.input_tokens) == ("Hi", "Hello", [], 10)
+
+
+def test_an_agent_with_no_name_is_not_called_by_its_random_id(tmp_path):
+    root = span("Agent.run", {"openinference.span.kind": "AGENT", "graph.node.id": "3f9a0c1d22b7e845"})
+    (trace,) = read(tmp_path, root, tool("find", root))
+    assert trace.tool_calls[0].agent == "Agent"
+
+
 def test_older_adk_keeps_its_messages_in_attributes_of_its_own(tmp_path):
     def call_llm(contents, reply):
         recorded = {

@@ -1,7 +1,10 @@
 """Reading traces, whatever recorded them.
 
-Files (`recordings`) give spans, which their `dialects` explain. `linking` finds the runs among them, and `assembly`
-makes a Trace of each.
+1. `documents` cuts files up, and `recordings` sorts their spans by trace, with `otlp` and `console` to read them.
+   `transcripts` need none of the steps below.
+2. `dialects` say what each span means, with `messages`, `usage` and `values` to read what it holds.
+3. `linking` finds the runs among the traces.
+4. `assembly` makes a Trace of each run, from its `tree`, `conversation`, `tool_calls` and `answers`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,7 +14,8 @@ from evalkit.core.files import StrPath
 from evalkit.core.progress import Progress, say
 from evalkit.core.secrets import Masker
 from evalkit.core.traces import otlp
-from evalkit.core.traces.assembly import assemble, read_steps
+from evalkit.core.traces.assembly import assemble
+from evalkit.core.traces.dialects import read_steps
 from evalkit.core.traces.linking import link
 from evalkit.core.traces.recordings import Recordings, read_any
 from evalkit.core.traces.steps import MISSHAPEN, Log, Step

@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from evalkit.core.traces import answers
 from evalkit.core.traces.conversation import Conversation
-from evalkit.core.traces.dialects import interpret
-from evalkit.core.traces.messages import reports_failure, tool_result, written_action
-from evalkit.core.traces.steps import MISSHAPEN, Attributes, Log, Step, by_start
+from evalkit.core.traces.messages import written_action
+from evalkit.core.traces.steps import Attributes, Step, by_start
 from evalkit.core.traces.tool_calls import join_tool_calls
 from evalkit.core.traces.tree import arrange
 from evalkit.core.traces.usage import priced, total
-from evalkit.core.traces.values import as_text, call_arguments, first, label, parsed, without_blobs
+from evalkit.core.traces.values import first, label, without_blobs
 from evalkit.records.trace import Message, Span, Trace, Usage
 
 _LONG = 200
@@ -22,24 +21,6 @@ _METADATA = {
     "session": ("gen_ai.conversation.id", "session.id"),
     "service": ("service.name",),
 }
-
-
-def read_steps(items: list[Step | Log]) -> list[Step]:
-    """Join log records to their spans, and interpret each span. What was exported twice is kept once."""
-    steps = {(item.trace_id, item.span_id): item for item in items if isinstance(item, Step)}
-    if len(steps) < len(items):
-        logs = {(log.time or place, repr(log)): log for place, log in enumerate(items) if isinstance(log, Log)}
-        for log in sorted(logs.values(), key=lambda log: log.time):
-            if step := steps.get((log.trace_id, log.span_id)):
-                step.events.append(log.event)
-    for step in steps.values():
-        interpret(step)
-        try:
-            _unwrap(step)
-        except MISSHAPEN as error:
-            step.input = step.output = None
-            step.warning = f"has an input or output that cannot be read ({type(error).__name__}: {error})"
-    return list(steps.values())
 
 
 def assemble(steps: list[Step], warnings: list[str]) -> Trace:
@@ -83,20 +64,6 @@ def _outermost(steps: list[Step]) -> list[Step]:
         if step.kind == "other" and step.parent in plumbing:
             plumbing.add(step)
     return [step for step in steps if step.kind in ("agent", "chain") and step.parent in plumbing]
-
-
-def _unwrap(step: Step) -> None:
-    if step.kind == "tool":
-        returned = parsed(step.output)
-        step.input, step.output = without_blobs(call_arguments(parsed(step.input))), tool_result(returned)
-        if step.error is None and reports_failure(returned):
-            step.error = as_text(step.output) or "failed"
-        if step.input is None and step.output is None and any(name != "exception" for name, _ in step.events):
-            step.warning = "has events in an unknown layout, which may hold the tool's arguments and result"
-    elif step.kind in ("agent", "chain"):
-        answers.read_outer(step)
-    elif step.kind == "retrieval":
-        step.input, step.output = without_blobs(parsed(step.input)), without_blobs(parsed(step.output))
 
 
 def _shows_no_tool_was_called(steps: list[Step], calls: list[Step], messages: list[Message]) -> bool:

@@ -6,7 +6,7 @@ from evalkit.core.traces.usage import provider_usage
 from evalkit.core.traces.values import parsed
 
 _PREFIX = "gcp.vertex.agent."
-MARKS = {_PREFIX + "event_id", _PREFIX + "invocation_id"}
+MARKS = {_PREFIX + "event_id", _PREFIX + "invocation_id", _PREFIX + "tool_call_args"}
 
 
 def read(step: Step) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalkit.core.traces.messages import content_blocks, read_message, read_messages
+from evalkit.core.traces.messages import content_blocks, is_message, read_message, read_messages
 from evalkit.core.traces.steps import Step
 from evalkit.core.traces.usage import read_usage
 from evalkit.core.traces.values import as_text, first, label, parsed
@@ -18,23 +18,22 @@ _KINDS: dict[str | None, SpanKind] = {
     "retrieval": "retrieval",
 }
 _ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
-_DETAILS = "gen_ai.client.inference.operation.details"
-_MESSAGE_EVENTS = {*_ROLE_EVENTS, "gen_ai.choice", _DETAILS}
+# Events that hold what could as well be attributes of their span.
+_DETAILS = {"gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion"}
+_MESSAGE_EVENTS = {*_ROLE_EVENTS, "gen_ai.choice", "gen_ai.client.inference.operation.details"}
 
 
 def read(step: Step) -> None:
     attributes = step.attributes
-    operation = label(attributes, "gen_ai.operation.name")
-    if attributes.get("mcp.method.name") == "tools/call" or (not operation and "gen_ai.tool.name" in attributes):
-        operation = "execute_tool"
-    if not operation and ("gen_ai.request.model" in attributes or "gen_ai.input.messages" in attributes):
-        operation = "embeddings" if "embed" in step.name.lower() else "chat"
+    operation = _operation(step)
     if operation not in _KINDS:
         # A framework's own steps, such as a turn of its loop, only repeat the messages of the calls within them.
         events = [event for event in step.events if event[0] not in _MESSAGE_EVENTS]
         step.folded = bool(operation) or len(events) < len(step.events) or "gen_ai.system" in attributes
         step.events = events
         return
+    if "events" in attributes and '"event.name"' in as_text(attributes["events"]):  # as Logfire lists them
+        step.events += [(details["event.name"], details) for details in _take_list(step, "events")]
     prompt, reply = _take_events(step) if step.events else ([], [])
     step.kind = _KINDS[operation]
     step.agent = label(attributes, "gen_ai.agent.name")
@@ -49,6 +48,22 @@ def read(step: Step) -> None:
         _read_exchange(step, system, prompt, reply)
 
 
+def _operation(step: Step) -> str | None:
+    """What a span does. Not every instrumentor says, or says it in the conventions' words."""
+    attributes = step.attributes
+    named = label(attributes, "gen_ai.operation.name")
+    if attributes.get("mcp.method.name") == "tools/call" or (not named and "gen_ai.tool.name" in attributes):
+        return "execute_tool"
+    if named:
+        is_generation = "gen_ai.request.model" in attributes and attributes.get("gen_ai.usage.output_tokens")
+        return "chat" if is_generation and named not in _KINDS else named
+    if "pydantic_ai.all_messages" in attributes or "all_messages_events" in attributes:
+        return "invoke_agent"
+    if "gen_ai.request.model" in attributes or "gen_ai.input.messages" in attributes:
+        return "embeddings" if "embed" in step.name.lower() else "chat"
+    return None
+
+
 def _read_exchange(step: Step, system: Any, prompt: list[Any], reply: list[Any]) -> None:
     attributes = step.attributes
     step.usage = read_usage(attributes)
@@ -56,6 +71,7 @@ def _read_exchange(step: Step, system: Any, prompt: list[Any], reply: list[Any])
     attributes.pop("pydantic_ai.all_messages", None)
     if (result := attributes.pop("final_result", None)) is not None:
         reply = [as_text(result)]
+    prompt, reply = prompt or _take_plain(step, "gen_ai.prompt"), reply or _take_plain(step, "gen_ai.completion")
     if prompt:
         step.prompt = [{"role": "system", "body": {"content": system}}, *prompt] if system else prompt
         step.reader = _read_item
@@ -105,7 +121,7 @@ def _take_events(step: Step) -> tuple[list[Any], list[Any]]:
             prompt.append({"role": role, "body": details})
         elif name == "gen_ai.choice":
             reply.append({"role": "assistant", "body": details})
-        elif name == _DETAILS:
+        elif name in _DETAILS:
             for key in details.keys() - step.attributes.keys() - {"body"}:
                 step.attributes[key] = details[key]
         else:
@@ -122,6 +138,15 @@ def _take_list(step: Step, key: str) -> list[Any]:
         step.warning = "holds content that is cut short or is not JSON, which was left out"
         return []
     return value if isinstance(value, list) else [value] if value else []
+
+
+def _take_plain(step: Step, key: str) -> list[Any]:
+    """The conventions' first form: text, or a list of messages. An object is a framework's own, and stays raw."""
+    if key not in step.attributes:
+        return []
+    value = parsed(step.attributes[key])
+    is_messages = isinstance(value, list) and all(map(is_message, value))
+    return _take_list(step, key) if is_messages or isinstance(value, str) else []
 
 
 def _body(item: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from evalkit.core.traces.messages import is_message, read_message, read_messages
-from evalkit.core.traces.steps import Step
+from evalkit.core.traces.steps import Attributes, Step
 from evalkit.core.traces.usage import read_usage
 from evalkit.core.traces.values import as_text, label, parsed, take_indexed, without_blobs
 from evalkit.records.trace import Document, Message, SpanKind
@@ -18,6 +18,7 @@ _KINDS: dict[str, SpanKind] = {
     "RETRIEVER": "retrieval",
 }
 _LANGCHAIN_AGENT = re.compile(r'"lc_agent_name": ?"([^"]+)"')
+_MADE_UP_ID = re.compile(r"[0-9a-f-]{16,}")
 _REDACTED = "__REDACTED__"
 
 
@@ -42,7 +43,7 @@ def read(step: Step) -> None:
     step.input = step.input if given is None else given
     step.output = step.output if returned is None else returned
     if step.kind == "agent":
-        step.agent = label(attributes, "agent.name", "graph.node.id") or step.agent
+        step.agent = label(attributes, "agent.name") or _node_name(attributes) or step.agent
         if step.agent is None and step.name.endswith(".run"):
             step.agent = step.name.removesuffix(".run")
     elif step.kind == "tool":
@@ -53,6 +54,12 @@ def read(step: Step) -> None:
     elif step.kind == "retrieval":
         step.documents = [_document(found) for found in take_indexed(attributes, "retrieval.documents.")]
         step.output = None if step.documents else step.output
+
+
+def _node_name(attributes: Attributes) -> str | None:
+    """Some frameworks use an agent's name as its id. Others make an id up, which differs from run to run."""
+    node = label(attributes, "graph.node.id")
+    return label(attributes, "graph.node.name") if node is None or _MADE_UP_ID.fullmatch(node) else node
 
 
 def _take(step: Step, key: str) -> Any:
