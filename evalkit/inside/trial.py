@@ -76,12 +76,14 @@ class Play:
                 read_outcome = self._set_up(teardown)
                 if own_process:
                     teardown.enter_context(_understudy(teardown.pop_all()))
+                self._show_files()
             with self._reporting():
                 self._converse()
             if self.session.loop and not self.stopped:
                 self.session.wait(capture.settle())
             capture.finish()
             if self.job["environment"]:
+                self._show_files()
                 self.channel.tell(stage="teardown")
                 outcome = self.session.wait(read_outcome()) if callable(read_outcome) else read_outcome
                 self.channel.tell(outcome=as_data(outcome))
@@ -95,6 +97,12 @@ class Play:
         except BaseException as error:
             self.stopped = self.stopped or isinstance(error, Stopped)
             self.channel.tell(fault=fault_of(error))
+
+    def _show_files(self) -> None:
+        """Wait while evalkit looks at the project, so that the environment's changes are not taken for the agent's."""
+        if self.project.root:
+            self.channel.tell(stage="files")
+            self.channel.hear()
 
     def _set_up(self, teardown: ExitStack) -> Any:
         self.channel.tell(stage="load_environment", pid=os.getpid())

@@ -15,7 +15,8 @@ class Trial(Struct, Shown, frozen=True, kw_only=True, omit_defaults=True):
     """What the agent did with one case, once.
 
     `output` is what it returned, as JSON data, and `text` the same as a judge reads it. `outcome` is the
-    environment's end state. `files` maps each path it changed to the new text, or None if it was deleted.
+    environment's end state. `files` maps each path it changed to the new text, or None if it was deleted;
+    `set_up_files` does the same for what the environment changed before the agent began.
     `conversation` holds the user's and the agent's turns when there were several. `trace` is None when no span
     was captured. `crash` and `timeout` are the agent's failures; `error` is the provider's or the environment's.
     `error` holds the traceback or message for all three, and `log` what was printed.
@@ -27,6 +28,7 @@ class Trial(Struct, Shown, frozen=True, kw_only=True, omit_defaults=True):
     text: str = ""
     outcome: Any = None
     files: dict[str, str | None] = {}
+    set_up_files: dict[str, str | None] = {}
     conversation: list[Message] = []
     trace: Trace | None = None
     ended_by: EndedBy = "answer"

@@ -133,10 +133,11 @@ def test_the_agent_cannot_find_the_answers(make, project):
     assert only(make(code, [case], path=project)).output == [True, False]
 
 
-def test_adapter_py_is_used_when_present(make):
+def test_adapter_py_is_used_when_present(make, capsys):
     ws = make("class Bot:\n    def reply(self, user, text): return f'{user}: {text}'")
     (ws.path / "adapter.py").write_text("from agent import Bot\ndef answer(query): return Bot().reply('ann', query)")
     assert only(ws).text == "ann: hi"
+    assert "adapter.py in place of" in "".join(capsys.readouterr())
     assert not (ws.path / "__pycache__").exists()
 
 

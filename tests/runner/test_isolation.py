@@ -99,6 +99,26 @@ def test_changed_files_are_kept_and_reach_neither_the_next_trial_nor_the_user(ma
     assert not (project / "__pycache__").exists()
 
 
+def test_the_environment_s_files_are_not_the_agent_s_but_tests_are_run_on_both(make):
+    store = """
+        import pathlib, shutil
+        def store(case):
+            pathlib.Path("task").mkdir()
+            pathlib.Path("task/sums.py").write_text("N = 1")
+            pathlib.Path("task/test_sums.py").write_text("from sums import N\\ndef test_n(): assert N == 2")
+            yield
+            shutil.rmtree("task")
+    """
+    code = "import pathlib\ndef answer(query): pathlib.Path('task/sums.py').write_text(query)"
+    ws = make(code, ["N = 2", "N = 1"], store=store)
+    metric = "def fixed(trial): return ek.checks.tests_pass(trial, 'task/test_sums.py')"
+    ws.metrics.write(f"import evalkit as ek\n@ek.metric\n{metric}")
+    run = ek.run_trials(ws, concurrency=1)
+    assert [trial.files for trial in run] == [{"task/sums.py": "N = 2"}, {}]
+    assert [trial.set_up_files["task/sums.py"] for trial in run] == ["N = 1"] * 2
+    assert list(ek.score(run).verdicts.values()) == ["pass", "fail"]
+
+
 def test_neither_compiled_code_nor_a_file_beside_the_copy_carries_over(make):
     code = """
         import os

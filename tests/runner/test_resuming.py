@@ -93,6 +93,7 @@ def test_a_named_run_reopens_after_the_notebook_and_a_report_are_saved_beside_it
     [
         {"agent.py": COUNTS.replace("\n    ", "\n") + "# edited"},
         {"prompt.md": "Be rude."},
+        {"server.log": "a line to analyse"},
         {"docs/new.html": "more to retrieve"},
         {".env": "MODEL=another"},
         {"../evals/adapter.py": "from agent import answer"},

@@ -11,6 +11,7 @@ from typing import Any, Literal, Protocol
 import msgspec
 from msgspec import Struct
 
+from evalkit.core.runner.copies import Copy, Files
 from evalkit.inside.channel import GRACE, SPAN
 from evalkit.records.trace import Message
 
@@ -54,7 +55,8 @@ class Attempt(Struct, kw_only=True):
     conversation: list[Message] = []
     spans: list[bytes] = []
     faults: list[Fault] = []
-    files: dict[str, str | None] = {}
+    files: Files = {}
+    set_up_files: Files = {}
     log: str = ""
     seconds: float = 0.0
     notes: list[str] = []
@@ -71,7 +73,7 @@ class Follower:
     """Reads events until the process has ended, and ends it when a stage takes too long.
 
     The agent has `timeout` seconds for all its turns together, and the environment as long again at either end.
-    `learn` hears of the libraries that it imported. `rename` turns the path of its copy into the user's own.
+    `learn` hears of the libraries that it imported. The path of its `copy` is replaced by `source` throughout.
     """
 
     def __init__(
@@ -80,9 +82,12 @@ class Follower:
         timeout: float,
         user: User,
         learn: Callable[[list[str], dict[str, str]], None] = lambda modules, variables: None,
-        rename: tuple[bytes, bytes] | None = None,
+        copy: Copy | None = None,
+        source: str = "",
     ) -> None:
-        self._connection, self._timeout, self._rename = connection, timeout, rename
+        self._connection, self._timeout, self._copy = connection, timeout, copy
+        self._root, self._source = (msgspec.json.encode(str(path))[1:-1] for path in (copy and copy.root, source))
+        self._changes: list[Files] = []
         self._user, self._learn = user, learn
         self.attempt = Attempt()
         self.connected = True
@@ -105,7 +110,14 @@ class Follower:
                 self._give_up("timeout", f"Timed out after {self._allowed():g} s.")
         if not self.connected:
             self._end("lost its parent process")
+        self._share_out_changes()
         return self.attempt
+
+    def _share_out_changes(self) -> None:
+        """With an environment, files are looked at after its set-up and before its tear-down too."""
+        if self._copy:
+            looks = [*self._changes, self._copy.changes()]
+            self.attempt.set_up_files, self.attempt.files = looks[:2] if self._changes else ({}, looks[0])
 
     def _receive(self) -> bytes:
         self._connection.settimeout(min(max(self._deadline - time.monotonic(), 0.001), 3600))
@@ -122,7 +134,7 @@ class Follower:
         return chunk
 
     def _read(self, lines: bytes) -> None:
-        for line in (lines.replace(*self._rename) if self._rename else lines).split(b"\n"):
+        for line in (lines.replace(self._root, self._source) if self._copy else lines).split(b"\n"):
             if line.startswith(SPAN):
                 self.attempt.spans.append(line[1:])
             elif line:
@@ -149,27 +161,32 @@ class Follower:
             attempt.output, attempt.text = event["output"], event["text"]
             attempt.conversation.append(Message(role="assistant", content=attempt.text))
         elif stage == "user":
-            reply = msgspec.json.encode(self._user(attempt.conversation))
-            self._enter(stage)  # the user's time is not the agent's
-            with suppress(OSError):
-                self._connection.sendall(reply + b"\n")
+            self._reply(self._user(attempt.conversation))
+        elif stage == "files" and self._copy:
+            self._changes.append(self._copy.changes())
+            self._reply(None)
+
+    def _reply(self, answer: str | None) -> None:
+        self._enter(self._stage)  # the wait for it is not the agent's time
+        with suppress(OSError):
+            self._connection.sendall(msgspec.json.encode(answer) + b"\n")
 
     def _enter(self, stage: str) -> None:
         now = time.monotonic()
         if self._stage == "turn":
             self.attempt.seconds += now - self._began
         self._stage, self._began = stage, now
-        if not self._given_up or stage == "teardown":
+        if not self._given_up or stage in ("files", "teardown"):
             self._deadline = now + self._allowed() - (self.attempt.seconds if stage == "turn" else 0)
 
     def _allowed(self) -> float:
         if self._stage in ("turn", "setup", "teardown"):
             return self._timeout
-        return 3 * GRACE if self._stage in ("answered", "user", "done") else max(self._timeout, LOAD_TIMEOUT)
+        return 3 * GRACE if self._stage in ("answered", "user", "files", "done") else max(self._timeout, LOAD_TIMEOUT)
 
     def _give_up(self, kind: Literal["crash", "timeout"], text: str) -> None:
         """Ask the process to end, then kill it, and at last stop waiting for it."""
-        if not self._given_up and self._stage not in ("answered", "done"):
+        if not self._given_up and self._stage not in ("answered", "files", "done"):
             self.attempt.faults.append(Fault(kind=kind, text=text, stage=self._stage))
         self._given_up = True
         if self._signals and self._pid not in (0, os.getpid()):

@@ -22,6 +22,7 @@ MAX_FILES = 100_000
 MAX_TEXT, MAX_TEXT_IN_ALL = 2**20, 16 * 2**20
 
 Stamp = tuple[int, ...]
+Files = dict[str, str | None]
 
 
 def contents(folder: Path, within: tuple[Path, ...] = ()) -> Iterator[tuple[str, Path]]:
@@ -90,46 +91,58 @@ class Copy:
     def __init__(self, snapshot: Snapshot, root: Path) -> None:
         self._snapshot, self.root = snapshot, root
         self._shares = False
-        self._clean = self._restore(list(_scan(snapshot.path)))
+        self._clean = self._seen = self._put(list(_scan(snapshot.path)))
+        self._texts: Files = {}
 
     def spoilt(self) -> bool:
         """Whether this copy shares a file that some trial has changed, so that what ran here cannot be trusted."""
         return self._shares and self._snapshot.spoilt()
 
-    def changes(self, *, undo: bool) -> dict[str, str | None]:
-        """The files changed since the last call, each with its new text, or None if it is gone."""
+    def changes(self) -> Files:
+        """The files changed since the last call or `restore`, each with its new text, or None if it is gone."""
+        before, self._seen = self._seen, _scan(self.root)
+        files: Files = {}
+        room = MAX_TEXT_IN_ALL
+        for name in _differing(before, self._seen):
+            was, now = (name in scan and not stat.S_ISDIR(scan[name][0]) for scan in (before, self._seen))
+            if (was or now) and NOT_SOURCE.isdisjoint(name.split("/")):
+                text = _text(self.root / name, min(room, MAX_TEXT)) if now else None
+                if not (was and now and self._only_touched(name, text)):
+                    files[name] = text
+                    room -= len(text or "")
+        self._texts |= files
+        return files
+
+    def _only_touched(self, name: str, text: str | None) -> bool:
+        if name in self._texts:
+            return self._texts[name] == text
+        with suppress(OSError):
+            return filecmp.cmp(self._snapshot.path / name, self.root / name, shallow=False)
+        return False
+
+    def restore(self) -> None:
+        """Undo all that `changes` has seen."""
         for stray in self.root.parent.iterdir():
-            if undo and (stray != self.root or stray.is_symlink()):
+            if stray != self.root or stray.is_symlink():
                 _remove(stray)
-        before, now = self._clean, _scan(self.root)
-        differing = sorted({name for name, _ in before.items() ^ now.items()})
-        files, room = {}, MAX_TEXT_IN_ALL
-        for name in differing:
-            if NOT_SOURCE.isdisjoint(name.split("/")) and self._is_file_change(name, now):
-                files[name] = text = _text(self.root / name, min(room, MAX_TEXT))
-                room -= len(text or "")
-        if undo and differing:
-            for name in differing:
+        if differing := _differing(self._clean, self._seen):
+            for name in differing:  # a folder comes before what it held, so no link is followed
                 _remove(self.root / name)
                 if name.endswith(".py"):  # Python goes by size and by the second, so it could keep the changed code
                     _remove((self.root / name).with_name("__pycache__"))
             left = _scan(self.root)
-            now = self._restore([name for name in before if name not in left])
-        self._clean = now
-        return files
+            self._clean = self._seen = self._put([name for name in self._clean if name not in left])
+        self._texts = {}
 
-    def _is_file_change(self, name: str, now: dict[str, Stamp]) -> bool:
-        if name not in now or stat.S_ISDIR(now[name][0]):
-            return name in self._clean and not stat.S_ISDIR(self._clean[name][0])
-        with suppress(OSError):
-            return not filecmp.cmp(self._snapshot.path / name, self.root / name, shallow=False)
-        return True
-
-    def _restore(self, names: list[str]) -> dict[str, Stamp]:
+    def _put(self, names: list[str]) -> dict[str, Stamp]:
         self.root.mkdir(parents=True, exist_ok=True)
         for name in names:
             self._shares |= self._snapshot.put(name, self.root)
         return _scan(self.root)
+
+
+def _differing(before: dict[str, Stamp], after: dict[str, Stamp]) -> list[str]:
+    return sorted({name for name, _ in before.items() ^ after.items()})
 
 
 def _scan(root: Path) -> dict[str, Stamp]:

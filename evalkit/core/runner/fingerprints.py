@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # Written by the user's tools as they work. A notebook that holds the agent counts through its code instead, and
 # .env through its variables.
-INCIDENTAL = re.compile(r".*\.(?:ipynb|log|pyc|swp)|.*~|\.DS_Store|\.coverage|\.jupyter.*|\.gitignore|nohup\.out|\.env")
+INCIDENTAL = re.compile(r".*\.(?:ipynb|pyc|swp)|.*~|\.DS_Store|\.coverage|\.jupyter.*|\.gitignore|nohup\.out|\.env")
 
 
 def fingerprint(workspace: "Workspace", job: Job | None = None) -> str:

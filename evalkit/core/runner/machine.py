@@ -31,10 +31,13 @@ class Slot:
 
     def __init__(self, folder: Path, snapshot: Snapshot | None) -> None:
         self.folder = folder
-        self.copy = snapshot and Copy(snapshot, folder / "work" / snapshot.path.name)
+        self.copy = Copy(snapshot, folder / "work" / snapshot.path.name) if snapshot else None
         self.log = (folder / "log").open("a+b", buffering=0)
         self.connection, self.far_end = socket.socketpair()
         self.libraries = 0
+
+    def spoilt(self) -> bool:
+        return self.copy is not None and self.copy.spoilt()
 
     def take_log(self) -> str:
         """What was printed since the last call; of a long text, its start and its end."""
@@ -145,14 +148,15 @@ class Machine:
         """One attempt, or None if a shared file changed under it and it must be made again."""
         slot, reusable = self._slot(), False
         try:
-            if slot.copy and slot.copy.spoilt():
+            if slot.spoilt():
                 return None
             attempt, connected = self._attempt(slot, task, user)
-            if slot.copy and slot.copy.spoilt() and self._job.isolate:
+            if slot.spoilt() and self._job.isolate:
                 return None
-            with _copying():
-                attempt.files = slot.copy.changes(undo=self._job.isolate) if slot.copy else {}
-            reusable = connected and not (slot.copy and slot.copy.spoilt())
+            if slot.copy and self._job.isolate:
+                with _copying():
+                    slot.copy.restore()
+            reusable = connected and not slot.spoilt()
             return attempt
         finally:
             with self._lock:
@@ -170,8 +174,7 @@ class Machine:
         slot.libraries = len(self._libraries)
         with suppress(OSError):  # the follower will find the keeper gone
             slot.connection.sendall((PRELOAD if news else b"") + START + msgspec.json.encode(task) + b"\n")
-        rename = (_in_json(root), _in_json(source)) if root else None
-        follower = Follower(slot.connection, self._job.timeout, user, self._learn, rename)
+        follower = Follower(slot.connection, self._job.timeout, user, self._learn, slot.copy, source)
         attempt = follower.follow()
         if self._closed:
             raise EvalkitError("The run was stopped.")
@@ -218,7 +221,3 @@ def _copying() -> Iterator[None]:
     except OSError as error:
         advice = "Check the free space and the limit on open files, or set TMPDIR."
         raise EvalkitError(f"Cannot copy the agent's project for a trial: {error}. {advice}") from None
-
-
-def _in_json(path: str) -> bytes:
-    return msgspec.json.encode(path)[1:-1]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from evalkit.core.capture import Receiver
-from evalkit.core.progress import Progress
+from evalkit.core.progress import Progress, say
 from evalkit.core.runner.attempt import Host, Task
 from evalkit.core.runner.budget import Budget
 from evalkit.core.runner.guard import check_reach
@@ -77,6 +77,8 @@ class Schedule:
     ) -> None:
         """Return when all are saved or the budget is spent. An interrupt or a bad set-up ends the running ones."""
         check_reach(self._workspace)
+        if str(adapter := self._workspace.path / "adapter.py") == self._job.agent.target:
+            say(f"Calling {adapter} in place of the workspace's agent. Delete it to call the agent directly.")
         if (simulated := [case.test_id for case, _ in wanted if case.user]) and self._workspace.model is None:
             advice = "Name one with Workspace(path, model=...), or give the case fixed turns."
             raise EvalkitError(f"Case {simulated[0]} has a simulated user, which needs a model. {advice}")

@@ -25,6 +25,7 @@ def trial_of(attempt: Attempt, trace: Trace | None, case: Case, index: int, ende
         text=attempt.text,
         outcome=attempt.outcome,
         files=attempt.files,
+        set_up_files=attempt.set_up_files,
         conversation=attempt.conversation if case.turns or case.user else [],
         trace=trace,
         ended_by=_blame(attempt.faults[0]) if attempt.faults else ended_by,

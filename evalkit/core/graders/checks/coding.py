@@ -46,10 +46,10 @@ def tests_pass(
         name for name in trial.files if Path(name).name in TEST_SETTINGS or any(map(Path(name).is_relative_to, targets))
     ]
     changes = {name: text for name, text in trial.files.items() if name not in protected}
-    with _scratch(hidden or {}) as folder:
+    with _scratch(trial, hidden or {}) as folder:
         if not _failing(folder, tests, timeout):
             return Score("skipped", reason="These tests pass without the agent's changes, so they show nothing.")
-    with _scratch({**changes, **(hidden or {})}) as folder:
+    with _scratch(trial, {**changes, **(hidden or {})}) as folder:
         failing = _failing(folder, [*tests, *keep_passing], timeout)
     return decide(
         not failing, "; ".join(failing[:5]) if failing else f"Failed before and pass now: {', '.join(tests)}."
@@ -63,7 +63,7 @@ def lint(trial: Trial, *, select: str = "E9,F", timeout: float = 60) -> Score:
         return Score("skipped", reason="The trial changed no Python file.")
 
     def findings(changes: Files) -> Counter[str]:
-        with _scratch(changes) as folder:
+        with _scratch(trial, changes) as folder:
             files = [name for name in changed if (folder / name).exists()]
             options = [
                 "check",
@@ -117,7 +117,8 @@ def _run(tool: str, arguments: list[str], folder: Path, timeout: float) -> str:
 
 
 @contextmanager
-def _scratch(changes: Files) -> Iterator[Path]:
+def _scratch(trial: Trial, changes: Files) -> Iterator[Path]:
+    """The project as the agent found it, with `changes`."""
     workspace = current_workspace.get()
     source = workspace.source if workspace else None
     with TemporaryDirectory() as scratch:
@@ -127,7 +128,7 @@ def _scratch(changes: Files) -> Iterator[Path]:
             if source and file.is_file() and not file.name.startswith(".env"):
                 (copy := folder / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(file, copy)
-        for name, text in changes.items():
+        for name, text in {**trial.set_up_files, **changes}.items():
             if not (path := (folder / name).resolve()).is_relative_to(folder):
                 raise EvalkitError(f"The file {name} lies outside the project, so it was not written.")
             if text is None:
