@@ -47,14 +47,19 @@ _PRIVATE_KEY = (
 )
 _BEARER = rf"(?P<before>[Bb]earer )(?P<secret>{_CREDENTIAL}{{12,}}=*)"
 _HEADER = rf"(?P<before>orization[\\\x22']*[:=][\\\x22' ]*(?:[Bb]earer|Basic|Token|Bot) )(?P<secret>{_CREDENTIAL}+=*)"
-_IN_ADDRESS = r"(?P<before>://[^ \n:/@\x22'\\]*:)(?P<secret>[^ \n/@\x22'\\{$\[][^ \n/\x22'\\,]*)(?P<after>@)"
+_IN_ADDRESS = r"(?P<before>://[^ \n:/@\x22'\\]*:)(?P<secret>[^ \n/@\x22'\\{$\[][^ \n/\x22'\\]*)(?P<after>@)"
 _IN_QUERY = rf"(?P<before>[?&](?:key|sig|signature|X-Amz-Signature)=)(?P<secret>(?:{_CREDENTIAL}|%){{20,}}=*)"
 _WEBHOOK = r"(?P<before>hooks\.slack\.com/services/)(?P<secret>[A-Za-z0-9/]{20,})"
 _PATTERNS = (_SHAPED, _PRIVATE_KEY, _HEADER, _BEARER, _IN_ADDRESS, _IN_QUERY, _WEBHOOK)
 # What those patterns also catch: sk-learn-compatible-estimators, "Bearer authentication", localhost:80?to=me@home.
-_WORDS = re.compile(r"(?!sk-(?:ant|proj|test)-)[a-z]+(?:[-_][a-z]{,14})+")
-_PROSE = re.compile(r"[A-Za-z][a-z]+\.?|YOUR_[A-Z_]+")
-_PORT = re.compile(r"\d+[?#].*")
+_WORDS = r"(?!sk-(?:ant|proj|test)-)[a-z]+(?:[-_][a-z]{,14})+"
+_HARMLESS = {
+    _SHAPED: _WORDS,
+    _IN_QUERY: _WORDS,
+    _HEADER: r"(?i)token\.?|your[-_].*",
+    _BEARER: r"[A-Za-z][a-z]+\.?|YOUR_[A-Z_]+",
+    _IN_ADDRESS: r"\d+[?#].*",
+}
 
 # Any value of the first kind of field is secret. The second kind has everyday senses, so its value must look random.
 _SURE = r"api[_-]?key|(?:secret|access|private|subscription)[_-]?key|(?:client|api|app)[_-]?secret"
@@ -79,7 +84,7 @@ _NAME_ENDINGS = (
 )
 _ENDINGS = "|".join(spelling for word in _NAME_ENDINGS for spelling in (word, word.title(), word.upper()))
 
-_JSON_STRING = re.compile(rb'(?P<string>"[^"\\]*+(?:\\.[^"\\]*+)*+")(?P<colon>\s*:)?')
+_STRING_OR_BRACE = re.compile(rb'(?P<string>"[^"\\]*+(?:\\.[^"\\]*+)*+")(?P<colon>\s*:)?|\}')
 _BETWEEN_OBJECTS = re.compile(rb'(\},\{)(?="\w)')  # never within a string, where the quote would be escaped
 
 
@@ -148,11 +153,14 @@ class Masker:
         return value if masked is encoded else msgspec.json.decode(masked, type=type(value))
 
     def _strings(self, part: bytes) -> bytes:
-        """Mask the strings in a stretch of JSON. Each belongs to the last name before it, as in a list of headers."""
+        """Mask the strings in a stretch of JSON. Each belongs to the last name in its object, even in a list."""
         name = ""
 
         def mask(found: re.Match[bytes]) -> bytes:
             nonlocal name
+            if not found["string"]:
+                name = ""
+                return found[0]
             text = msgspec.json.decode(found["string"])
             if found["colon"]:
                 name = text
@@ -163,7 +171,7 @@ class Masker:
             return found[0] if masked == text else msgspec.json.encode(masked) + (found["colon"] or b"")
 
         if _may_hold_any(part) or any(check(part) for check in self._value_checks):
-            return _JSON_STRING.sub(mask, part)
+            return _STRING_OR_BRACE.sub(mask, part)
         return part
 
 
@@ -205,11 +213,9 @@ def _masked_field(field: re.Match[str]) -> str:
 
 
 def _masked_key(found: re.Match[str]) -> str:
-    before, secret = found["before"], found["secret"]
-    harmless = {_SHAPED: _WORDS, _IN_QUERY: _WORDS, _BEARER: _PROSE, _IN_ADDRESS: _PORT}.get(found.re.pattern)
-    if harmless and harmless.fullmatch(secret):
+    if re.fullmatch(_HARMLESS.get(found.re.pattern, ""), found["secret"]):
         return found[0]
-    return before + MASK + found.groupdict().get("after", "")
+    return found["before"] + MASK + found.groupdict().get("after", "")
 
 
 def _is_given(value: str, spaces: bool) -> bool:
@@ -220,8 +226,9 @@ def _is_given(value: str, spaces: bool) -> bool:
 
 def _looks_random(value: str) -> bool:
     """Unlike spring-sale-2024-coupon, a sentence, or the public address of a coin."""
-    word = max(value.split() or [""], key=len)
-    if len(word) < 16 or value.count(" ") > 1 or re.fullmatch("0x[0-9a-fA-F]{40}", word):
+    words = value.replace("; ", ";").split()  # a list of cookies is one word
+    word = max(words, key=len, default="")
+    if len(word) < 16 or len(words) > 2 or re.fullmatch("0x[0-9a-fA-F]{40}", word):
         return False
     return _mixes_letters_and_digits(word) and bool(re.search(r"[A-Za-z]\d|\d[A-Za-z]|\d{5}", word))
 

@@ -53,6 +53,7 @@ def test_a_variables_value_is_masked_however_json_escapes_it(depth):
         ("GET /v1?key=Zx81kd92Lq0aB7fk20dkQ&page=2", "GET /v1?key=[masked]&page=2"),
         ("GET /login?password=letmein&user=2", "GET /login?password=[masked]&user=2"),
         ("DEBUG=1\nDB_PASSWORD=letmein\n", "DEBUG=1\nDB_PASSWORD=[masked]\n"),
+        ("{'cookie': 'a=b; c=d; id=Zx81kd92Lq0aB7fk20'}", "{'cookie': '[masked]'}"),
         ("login(password='two words')", "login(password='[masked]')"),
         ('{"api_key": "cut-short-by-a-lim', '{"api_key": "[masked]'),
         ("tried hunter2 and a1%2Fb2%2Bc3", "tried [masked] and [masked]"),
@@ -107,7 +108,7 @@ def test_a_tools_ordinary_arguments_are_left_alone(arguments, depth):
 
 def test_a_secret_is_found_in_any_of_a_documents_objects():
     clean = [{"note": "ends in },{", "n": 1}, {"note": '},{"a'}]
-    assert Masker().data([*clean, {"password": 'a},{"b'}, *clean]) == [*clean, {"password": "[masked]"}, *clean]
+    assert Masker().data([*clean, {"password": 'a},{"b'}, "next"]) == [*clean, {"password": "[masked]"}, "next"]
 
 
 def test_a_header_recorded_as_a_list_is_masked():

@@ -84,6 +84,13 @@ def test_a_multi_agent_log_keeps_its_steps_and_their_speakers(shared):
         assert trace.output not in (None, "TERMINATE")
 
 
+@pytest.mark.parametrize(("written", "arguments"), [("", {}), (' {"id": 7}\n', {"id": 7}), ('{"id": ', '{"id": ')])
+def test_arguments_as_models_write_them(tmp_path, written, arguments):
+    asking = {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "find", "arguments": written}}]}
+    (tmp_path / "chat.json").write_text(json.dumps([ANTHROPIC[0], asking]))
+    assert ek.read_traces(tmp_path / "chat.json")[0].tool_calls[0].arguments == arguments
+
+
 HELLO = {"role": "assistant", "content": "Hello"}
 RESPONSES = {
     "chat": {"choices": [{"message": HELLO}], "usage": {"prompt_tokens": 9, "completion_tokens": 2}},

@@ -204,9 +204,13 @@ def _is_block(value: Any) -> bool:
 
 def _call(raw: dict[str, Any]) -> ToolCall:
     function = raw.get("function") or raw.get("custom") or raw.get("server_tool_call") or raw
+    arguments = first(function, "arguments", "input", "args")
+    if isinstance(arguments, str):  # models pad their JSON, and write nothing for a tool that takes nothing
+        decoded = parsed(arguments.strip() or "{}")
+        arguments = arguments if isinstance(decoded, str) else decoded
     return ToolCall(
         name=label(function, "name", "toolName") or label(raw, "name") or "",
-        arguments=without_blobs(parsed(first(function, "arguments", "input", "args"))),
+        arguments=without_blobs(arguments),
         call_id=label(raw, "call_id", "id", "toolUseId", "toolCallId"),
     )
 

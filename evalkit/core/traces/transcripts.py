@@ -20,16 +20,17 @@ def read_transcript(record: Any) -> Trace | None:
     fields become `metadata`.
     """
     fields: dict[str, Any] = {"messages": record} if isinstance(record, list) else record
-    if isinstance(request := fields.get("request") or fields.get("body"), dict):  # a logged or a batched API call
-        fields = {name: value for name, value in (request | fields).items() if value is not request}
-        if isinstance(request.get("input"), str):
-            fields["input"] = [{"role": "user", "content": request["input"]}]
-    key = next((key for key in ("messages", *fields) if _is_conversation(fields.get(key))), None)
+    if _conversation_key(fields) is None:
+        fields = _with_request(fields)
+    key = _conversation_key(fields)
     if key is None:
         return None
     metadata = {name: without_blobs(value) for name, value in fields.items() if name not in (key, "system")}
     items = [{"role": "system", "content": fields.get("system")}, *_as_agents(fields[key])]
-    items += _response(fields.get("response"))
+    response = fields.get("response")
+    if isinstance(response, str) and items[-1].get("role") == "user":
+        response = {"role": "assistant", "content": response}
+    items += _response(response)
     replies = list(_replies(items, label(fields, "model")))
     messages, spans, calls = _with_spans(replies, join_tool_calls([message for message, _, _ in replies], []))
     usages = [span.usage for span in spans if span.usage]
@@ -47,6 +48,21 @@ def read_transcript(record: Any) -> Trace | None:
     )
 
 
+def _conversation_key(fields: dict[str, Any]) -> str | None:
+    return next((key for key in ("messages", *fields) if _is_conversation(fields.get(key))), None)
+
+
+def _with_request(fields: dict[str, Any]) -> dict[str, Any]:
+    """A logged or a batched API call, with the fields of its request brought to the top."""
+    request = fields.get("request") or fields.get("body")
+    if not isinstance(request, dict):
+        return fields
+    fields = {name: value for name, value in (request | fields).items() if value is not request}
+    if "model" in request and isinstance(request.get("input"), str):
+        fields["input"] = [{"role": "user", "content": request["input"]}]
+    return fields
+
+
 def _is_conversation(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value) and any(map(is_message, value))
 
@@ -62,7 +78,7 @@ def _as_agents(items: list[Any]) -> list[Any]:
 def _response(response: Any) -> list[Any]:
     """The reply of a logged request, in the form of OpenAI's Chat or Responses API, or Anthropic's."""
     if not isinstance(response, dict):
-        return [{"role": "assistant", "content": response}] if isinstance(response, str) else []
+        return []
     if response.get("choices"):
         said = [response["choices"][0]["message"]]
     elif isinstance(response.get("output"), list):
