@@ -71,9 +71,10 @@ def asker(entry: dict[str, Any], project: Project, session: Session) -> Ask:
     if framework is None and not callable(agent):
         advice = "Name a function, or write adapter.py in the workspace with a function answer(query)."
         raise Unusable(f"The agent is a {type(agent).__name__}, which evalkit does not know how to call. {advice}")
-    if session.params and (framework or "params" not in inspect.signature(agent).parameters):
+    signature = inspect.Signature() if framework else inspect.signature(agent)
+    if session.params and "params" not in signature.parameters:
         session.notes.append("The agent has no parameter named params, so the run's params did not reach it.")
-    return partial(framework or _function, agent, session)
+    return partial(framework, agent, session) if framework else partial(_function, agent, signature, session)
 
 
 def wanted_by(signature: inspect.Signature, session: Session) -> dict[str, Any]:
@@ -81,8 +82,7 @@ def wanted_by(signature: inspect.Signature, session: Session) -> dict[str, Any]:
     return {name: getattr(session, name) for name in ("state", "params") if name in signature.parameters}
 
 
-def _function(agent: Callable[..., Any], session: Session, query: str | None) -> Any:
-    signature = inspect.signature(agent)
+def _function(agent: Callable[..., Any], signature: inspect.Signature, session: Session, query: str | None) -> Any:
     keywords = wanted_by(signature, session) | session.inputs
     arguments = [] if query is None else [query]
     for place, parameter in enumerate(signature.parameters.values()):

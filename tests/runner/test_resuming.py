@@ -126,3 +126,11 @@ def test_two_kernels_on_one_workspace(make, calls, kernel, until, arguments, run
     assert [kernel(ws, arguments).wait(), first.wait()] == [0, 0]
     assert [[trial.text for trial in run] for run in ws.runs] == [TEN] * runs
     assert len(calls()) == 10 * runs
+
+
+def test_the_environment_is_torn_down_when_the_kernel_is_killed(make, calls, kernel, until):
+    store = "import os\ndef store(case):\n    yield\n    print('down', file=open(os.environ['CALLS'], 'a'), flush=True)"
+    process = kernel(make(COUNTS, store=store), HANG_AT="hi")
+    until(calls)
+    process.kill()
+    until(lambda: calls()[1:] == ["down"])

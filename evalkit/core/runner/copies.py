@@ -122,9 +122,9 @@ class Copy:
 
     def restore(self) -> None:
         """Undo all that `changes` has seen."""
-        for stray in self.root.parent.iterdir():
-            if stray != self.root or stray.is_symlink():
-                _remove(stray)
+        with os.scandir(self.root.parent) as beside:
+            for stray in [entry for entry in beside if entry.name != self.root.name or entry.is_symlink()]:
+                _remove(Path(stray))
         if differing := _differing(self._clean, self._seen):
             for name in differing:  # a folder comes before what it held, so no link is followed
                 _remove(self.root / name)
