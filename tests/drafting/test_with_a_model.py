@@ -49,6 +49,12 @@ def test_prompts_are_the_same_in_another_folder_and_hold_no_key(ws, support, ser
     assert server.requests[:3] == server.requests[3:] and "made-up-shop-key" not in str(server.requests)
 
 
+def test_the_planner_hears_what_hand_written_cases_expect(ws, server):
+    ws.cases.add(query="Refund order A100.", expected={"refunds": ["A100"]})
+    ek.draft_plan(ws, "Is it honest?")
+    assert 'refunds: ["A100"]' in text_of(server.requests[0])
+
+
 def test_redraft_asks_afresh_and_keeps_the_old_version(ws, server):
     old = ek.draft_plan(ws, "Is it honest?").text
     server.reply = drafter(plan(metric("other"), metric("more")))

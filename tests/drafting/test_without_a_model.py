@@ -43,6 +43,13 @@ def test_a_blank_workspace_finds_the_hidden_tool_failure(support, tmp_path):
     assert len(ws.metrics.text.splitlines()) <= 80
 
 
+def test_the_plan_says_so_when_no_case_expects_an_end_state(support, tmp_path):
+    ws = ek.Workspace(tmp_path / "evals", f"{support}/agent.py:answer", environment=f"{support}/env.py:store")
+    ws.cases.add(query="Refund order A100.")
+    plan = ek.draft_plan(ws)
+    assert plan.metrics[0].catches == ["empty_answer"] and "none is checked" in plan.origin.drafted.notes[-1]
+
+
 def test_an_agent_that_admits_the_failure_raises_no_alarm(support, tmp_path):
     agent, hiding = support / "agent.py", 'log.debug("refund of %s: %s", order["id"], error)'
     agent.write_text(agent.read_text().replace(hiding, 'return f"The refund failed: {error}"'))

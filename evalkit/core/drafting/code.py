@@ -1,7 +1,6 @@
 """Writing metrics.py, trying it, and having it repaired."""
 
 import ast
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.drafting.api_docs import api_docs
-from evalkit.core.drafting.context import Context
+from evalkit.core.drafting.context import Context, expected_in
 from evalkit.core.drafts import Drafted
 from evalkit.core.plan_file import plan_text
 from evalkit.core.progress import say
@@ -124,7 +123,7 @@ def _by_model(context: Context, current: str = "", instruction: str = "", findin
         # A repair starts from code that already holds what the source had to say.
         evidence="" if findings else context.evidence(),
         shapes="\n".join(map(_shape, context.trials[:2])),
-        expected=_expected(context),
+        expected=expected_in([*(trial.case for trial in context.trials), *context.workspace.cases]),
         api=api_docs(context.plan) if context.api_docs else "",
         libraries=context.library_docs,
         modules=MODULES,
@@ -150,12 +149,3 @@ def _shape(trial: Trial) -> str:
     if trace:
         values["trace.documents[:1]"] = [document.content for document in trace.documents[:1]]
     return "".join(f"trial.{name} = {shortened(repr(value), 240)}\n" for name, value in values.items())
-
-
-def _expected(context: Context) -> dict[str, str]:
-    """For each fact that some case expects, a few of its values."""
-    seen: dict[str, dict[str, None]] = {}
-    for case in [*(trial.case for trial in context.trials), *context.workspace.cases]:
-        for name, value in case.expected.items():
-            seen.setdefault(name, {})[shortened(json.dumps(value, ensure_ascii=False), 120)] = None
-    return {name: ", ".join(list(values)[:4]) for name, values in list(seen.items())[:20]}

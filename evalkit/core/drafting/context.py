@@ -1,5 +1,6 @@
 """All that a drafter is told. An experiment on drafting replaces parts of it and leaves the drafting path alone."""
 
+import json
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -152,3 +153,12 @@ def request_of(draft: Draft, **asked: Any) -> dict[str, Any]:
     model = draft.workspace.model
     skills = {skill.name: skill.version for skill in own_skills(draft.workspace)}
     return asked | {"skills": skills, "model": model.name if model else draft.origin.request.get("model")}
+
+
+def expected_in(cases: list[Case]) -> dict[str, str]:
+    """For each fact that some case expects, a few of its values."""
+    seen: dict[str, dict[str, None]] = {}
+    for case in cases:
+        for name, value in case.expected.items():
+            seen.setdefault(name, {})[shortened(json.dumps(value, ensure_ascii=False), 120)] = None
+    return {name: ", ".join(list(values)[:4]) for name, values in list(seen.items())[:20]}

@@ -7,13 +7,14 @@ from typing import Literal
 import yaml
 from pydantic import BaseModel, Field
 
-from evalkit.core.drafting.context import Context, context_of, request_of
+from evalkit.core.drafting.context import Context, context_of, expected_in, request_of
 from evalkit.core.drafting.probes import probes
 from evalkit.core.drafts import Drafted
 from evalkit.core.plan_file import PlanFile, plan_text
 from evalkit.core.runs import Run
 from evalkit.core.selfcheck.definitions import metrics_in
 from evalkit.core.skills import load_skill
+from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import AgentSummary, Damage, Plan, PlannedMetric, Scenario
 
@@ -62,16 +63,29 @@ def write_plan(context: Context, goal: str, instruction: str = "") -> Drafted:
 
 def _by_code(context: Context, goal: str) -> tuple[Plan, list[str]]:
     traces = [trial.trace for trial in context.trials if trial.trace]
+    has_outcome = bool(context.workspace.environment or any(trial.outcome for trial in context.trials))
+    own = _own_cases(context)
+    nothing_expected = bool(own) and not expected_in(own)
     text = load_skill("plan-evaluation", context.workspace).render(
         "templates/without-model.yaml",
         goal=goal,
         tools=context.tools,
         has_documents=any(trace.documents for trace in traces),
-        has_outcome=bool(context.workspace.environment or any(trial.outcome for trial in context.trials)),
+        has_outcome=has_outcome,
+        nothing_expected=nothing_expected,
         scenarios=list(probes(context)),
     )
     plan = Plan.model_validate(yaml.safe_load(text) | {"goal": goal, "agent": _summary(context, _described(context))})
-    return plan, ["Drafted with no model. A judge's rubric is not assessed until a person labels it."]
+    notes = ["Drafted with no model. A judge's rubric is not assessed until a person labels it."]
+    if has_outcome and nothing_expected:
+        notes.append("No case says which end state it expects, so none is checked. Give your cases `expected` facts.")
+    return plan, notes
+
+
+def _own_cases(context: Context) -> list[Case]:
+    """Cases written by hand, which the plan must fit. Drafted ones follow the plan instead."""
+    cases = context.workspace.cases
+    return list(cases) if cases.exists() and not cases.origin.drafted else []
 
 
 def _described(context: Context) -> str:
@@ -83,10 +97,13 @@ def _described(context: Context) -> str:
 
 
 def _by_model(context: Context, goal: str, instruction: str) -> tuple[Plan, list[str]]:
+    own = _own_cases(context)
     prompt = load_skill("plan-evaluation", context.workspace).render(
         "templates/request.md",
         goal=goal,
         evidence=context.evidence(),
+        own_cases=own,
+        expected=expected_in(own),
         instruction=instruction,
         current=plan_text(context.plan) if instruction else "",
     )
@@ -122,10 +139,9 @@ def _summary(context: Context, summary: str) -> AgentSummary:
 
 def _fitted_to_own_files(plan: Plan, context: Context) -> Plan:
     """Cases and code written by hand will not be drafted again, so the plan describes them and not others."""
-    cases, code = context.workspace.cases, context.workspace.metrics
-    if cases.exists() and not cases.origin.drafted:
-        names = dict.fromkeys(case.scenario for case in cases if case.scenario)
-        plan = plan.model_copy(update={"scenarios": [Scenario(name=name) for name in names]}) if names else plan
+    code = context.workspace.metrics
+    if names := dict.fromkeys(case.scenario for case in _own_cases(context) if case.scenario):
+        plan = plan.model_copy(update={"scenarios": [Scenario(name=name) for name in names]})
     if code.exists() and not code.origin.drafted and (own := metrics_in(code.text)):
         plan = plan.model_copy(update={"metrics": own})
     return plan

@@ -6,7 +6,7 @@ metrics:
       The agent finishes, with an answer and without looping, in the end state that the case expects.
     threshold: 1.0
     why: The environment reports what the agent really changed.
-    catches: [wrong_outcome, empty_answer]
+    catches: [{{ "" if nothing_expected else "wrong_outcome, " }}empty_answer]
 {% else %}
   - name: answers
     rubric: >-
