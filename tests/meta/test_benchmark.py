@@ -65,7 +65,7 @@ def test_repair_counts_and_drafting_never_sees_the_bug_or_the_second_takes(serve
     server.reply = drafter(PLAN, codes=[code("trial.outcome['paid']"), code(END_STATE)])
     result = attempt(RETURNS, VARIANTS["full"], tmp_path, MODEL)
     assert result.first.faults[0].startswith("does not run") and result.last.faults == []
-    assert result.last.caught_by == ["right"] and not any(result.last.alarms.values())
+    assert result.last.caught_by == "right" and not any(result.last.alarms.values())
     assert result.tokens > 1000 and result.cost > 0 and result.lines == 6
 
     sent, data = "\n".join(map(text_of, server.requests)), RETURNS.agent.data
@@ -112,7 +112,7 @@ def test_what_fails_eval_at_1(source, fault, exam):
 
 def test_failing_every_trial_catches_no_bug(exam):
     marks = exam.mark(Plan(), code("trial.text == 'Hello'"))
-    assert marks.faults[0].startswith("constant") and marks.caught_by == [] and all(marks.alarms.values())
+    assert marks.faults[0].startswith("constant") and marks.caught_by is None and all(marks.alarms.values())
 
 
 @pytest.fixture(scope="module")

@@ -40,7 +40,7 @@ def parsed(arguments):
     parser.add_argument("--variant", nargs="+", choices=VARIANTS, default=["full"])
     parser.add_argument("--half", choices=["all", "tuning", "held-out"], default="all")
     parser.add_argument("--sample", type=int, help="only this many tasks, picked by seed")
-    parser.add_argument("--cap", type=int, help="a judge sees this many healthy trials, and one damaged copy")
+    parser.add_argument("--cap", type=int, help="a judge sees this many healthy trials, and one kind of damage")
     parser.add_argument("--jobs", type=int, default=1, help="tasks at a time")
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the drafted workspaces")
     options = parser.parse_args(arguments)

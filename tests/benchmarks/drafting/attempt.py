@@ -35,6 +35,9 @@ def attempt(task, variant, place, model=None, cap=None):
         raise SystemExit("EVALKIT_MODEL is set. Unset it for a run with no model, or name the model with --model.")
     run = first_takes(ws, healthy)
 
+    if cap is not None:
+        # What the self-check learns of a judge never changes the code, so a capped run saves those requests.
+        ws.judge_model = None
     started = time.monotonic()
     try:
         plan, versions = variant.draft(ws, run, task.goal)
@@ -49,6 +52,7 @@ def attempt(task, variant, place, model=None, cap=None):
     result.lines = len(code.splitlines())
     ws.metrics.write(code)
 
+    ws.judge_model = ws.model
     exam = Exam(ws, healthy, buggy, cap)
     result.last = exam.mark(plan, code)
     result.first = exam.mark(plan, versions[0].code) if result.repairs else result.last

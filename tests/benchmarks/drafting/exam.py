@@ -4,11 +4,11 @@ import ast
 import re
 from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import product
 
 import evalkit as ek
 from evalkit.core.scoring.loading import load_metrics
 from evalkit.core.scoring.scorer import grade
-from evalkit.core.scoring.verdicts import verdict_of
 from evalkit.core.selfcheck.reading import faults_in
 from evalkit.core.selfcheck.safety import unsafe_in
 from evalkit.records.plan import PlannedMetric
@@ -16,6 +16,7 @@ from tests.benchmarks.drafting.tasks import picked
 from tests.benchmarks.drafting.unseen_damage import DAMAGE
 
 OUTAGE = re.compile(r"answered \d{3}|timed out|connection to \S+ broke")
+CAPPED_COPIES = 3
 
 
 @dataclass
@@ -23,14 +24,15 @@ class Marks:
     """No `faults` is a pass of Eval@1. `alarms` gives, for each healthy trial, the metrics that failed it."""
 
     faults: list[str]
-    caught_by: list[str] = field(default_factory=list)
+    caught_by: str | None = None
     alarms: dict[str, list[str]] = field(default_factory=dict)
     unseen: list[str] = field(default_factory=list)
+    code_alarms: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass
 class Exam:
-    """`cap` is the most healthy trials that a judge sees, and then it sees one damaged copy.
+    """`cap` is the most healthy trials that a judge sees, and then it is tried on one kind of damage.
 
     `outage` is set if a judge's provider failed, which leaves the marks meaningless.
     """
@@ -73,21 +75,30 @@ class Exam:
             return Marks(["does not run: there is no metric"])
         faults = [f"unsound: {finding}" for finding in faults_in(tree, plan, ()) if finding.metric]
         faults += [f"{kind}: {each.planned.name} {detail}" for each in metrics for kind, detail in each.faults()]
-        trials = self.judged if any(each.grader.judge for each in metrics) else self.healthy
-        alarms = {key_of(trial): failing(metrics, plan, trial) for trial in trials}
-        unseen = [key_of(trial) for trial in self.unseen if trial in trials]
-        return Marks(faults, self.catchers(metrics, plan, alarms), alarms, unseen)
+        required = [each for each in metrics if each.planned.required]
+        coded = [each for each in required if not each.grader.judge]
+        trials = self.healthy if coded == required else self.judged
+        return Marks(
+            faults,
+            caught_by=self.catcher(sorted(required, key=lambda each: each not in coded)),
+            alarms={key_of(trial): failing(required, trial) for trial in trials},
+            unseen=[key_of(trial) for trial in self.unseen if trial in trials],
+            code_alarms={key_of(trial): failing(coded, trial) for trial in self.healthy},
+        )
 
-    def catchers(self, metrics, plan, alarms):
-        """The metrics that fail a buggy trial, and no healthy trial of the same scenario."""
-        names = set()
-        for trial in self.buggy:
-            twins = [key_of(twin) for twin in self.healthy if twin.case.test_id == trial.case.test_id]
-            names |= set(failing(metrics, plan, trial)).difference(*(alarms.get(twin, []) for twin in twins))
-        return sorted(names)
+    def catcher(self, metrics):
+        """The first metric that fails a buggy trial, and no healthy trial of the same scenario."""
+        for metric, trial in product(metrics, self.buggy):
+            status = metric.score(trial).status
+            twins = [twin for twin in metric.healthy if twin.case.test_id == trial.case.test_id]
+            if status == "fail" and not any(failing([metric], twin) for twin in twins):
+                return metric.planned.name
+            if status == "error" and self.outage and metric.grader.judge:
+                break
+        return None
 
 
-@dataclass
+@dataclass(eq=False)
 class Marked:
     """One metric under examination."""
 
@@ -101,40 +112,55 @@ class Marked:
             self.exam.outage = score.reason
         return score
 
+    @property
+    def capped(self):
+        return bool(self.grader.judge) and self.exam.cap is not None
+
+    @property
+    def healthy(self):
+        return self.exam.judged if self.capped else self.exam.healthy
+
     def faults(self):
         exam, judge = self.exam, self.grader.judge
-        real = [self.score(trial) for trial in [*(exam.judged if judge else exam.healthy), *exam.buggy]]
-        copies = self.copies(self.planned.catches) or self.copies(DAMAGE)
-        tried = [(kind, self.score(trial), self.score(copy)) for kind, trial, copy in copies]
-        if errors := [score.reason for score in [*real, *(after for *_, after in tried)] if score.status == "error"]:
+        real = [self.score(trial) for trial in self.healthy + ([] if self.capped else exam.buggy)]
+        claimed = [kind for kind in self.planned.catches if self.copies(kind)]
+        if self.capped:
+            claimed = picked(claimed, 1, self.salt)
+        # A metric that claims no damage must still notice some, but a few verdicts cannot show that it notices none.
+        tried = {kind: list(self.tries(kind)) for kind in claimed or ([] if self.capped else DAMAGE)}
+        scores = [*real, *(after for pairs in tried.values() for _, after in pairs)]
+        if errors := [score.reason for score in scores if score.status == "error"]:
             yield "does not run", errors[0]
             return
         if not judge and self.score(ek.Trial(case=exam.healthy[0].case)).status == "pass":
             yield "from no span", "passes a trial with no answer, trace or end state"
-        noticed = {kind for kind, before, after in tried if lower(after, before)}
-        possible = {kind for kind, before, _ in tried if before.status != "fail"}
-        if missed := sorted(possible.intersection(self.planned.catches) - noticed):
+        noticed = {kind for kind, pairs in tried.items() if any(lower(after, before) for before, after in pairs)}
+        if missed := [kind for kind in claimed if tried[kind] and kind not in noticed]:
             yield "misses damage", ", ".join(missed)
-        elif not noticed and not ({"pass", "fail"} <= {score.status for score in real}):
+        elif tried and not noticed and not {"pass", "fail"} <= {score.status for score in real}:
             yield "constant", "tells no damaged or buggy trial from a healthy one"
 
-    def copies(self, kinds):
-        exam, capped = self.exam, self.grader.judge and self.exam.cap is not None
-        trials = exam.judged if capped else exam.unseen
-        copies = [
-            (kind, trial, copy) for kind in kinds for trial in trials for copy in DAMAGE[kind](trial, exam.unseen)
-        ]
-        return picked(copies, 1, exam.ws.source.name + self.planned.name) if capped else copies
+    def tries(self, kind):
+        """Scores before and after one kind of damage. A judge costs money, so it stops once it has noticed."""
+        for trial, copy in self.copies(kind):
+            if (before := self.score(trial)).status != "fail":
+                after = self.score(copy)
+                yield before, after
+                if self.grader.judge and (lower(after, before) or after.status == "error"):
+                    return
+
+    def copies(self, kind):
+        trials = self.exam.judged if self.capped else self.exam.unseen
+        copies = [(trial, copy) for trial in trials for copy in DAMAGE[kind](trial, self.exam.unseen)]
+        return picked(copies, CAPPED_COPIES, self.salt) if self.capped else copies
+
+    @property
+    def salt(self):
+        return self.exam.ws.source.name + self.planned.name
 
 
-def failing(metrics, plan, trial):
-    """If the trial's verdict is a failure, the metrics that made it one."""
-    scores = {each.planned.name: each.score(trial) for each in metrics}
-    if verdict_of(scores, [each.planned for each in metrics], plan.passing) != "fail":
-        return []
-    return [
-        each.planned.name for each in metrics if each.planned.required and scores[each.planned.name].status == "fail"
-    ]
+def failing(metrics, trial):
+    return [each.planned.name for each in metrics if each.score(trial).status == "fail"]
 
 
 def lower(after, before):

@@ -11,6 +11,7 @@ RATES = {
     "Bugs caught": lambda result: [bool(result.last.caught_by)],
     "False alarms": lambda result: [bool(failed) for failed in result.last.alarms.values()],
     "False alarms, unseen takes": lambda result: [bool(result.last.alarms[key]) for key in result.last.unseen],
+    "False alarms, code alone": lambda result: [bool(failed) for failed in result.last.code_alarms.values()],
 }
 MEANS = {
     "Drafting tokens": ("tokens", ",.0f"),
@@ -38,8 +39,9 @@ def remarks(result):
     if result.outage:
         return [f"not scored, as the provider failed: {result.outage}"]
     marks = result.last
-    caught = f"bug caught by {', '.join(marks.caught_by)}" if marks.caught_by else "bug missed"
-    alarms = [f"false alarm on {key} from {', '.join(failed)}" for key, failed in marks.alarms.items() if failed]
+    caught = f"bug caught by {marks.caught_by}" if marks.caught_by else "bug missed"
+    failures = (marks.code_alarms | marks.alarms).items()
+    alarms = [f"false alarm on {key} from {', '.join(failed)}" for key, failed in failures if failed]
     mended = [f"repaired ({fault})" for fault in result.first.faults if fault not in marks.faults]
     return [caught, *marks.faults, *mended, *alarms]
 
