@@ -1,4 +1,4 @@
-"""Searching and reading three pages about a made-up island."""
+"""Searching and reading four pages about a made-up island."""
 
 import re
 from pathlib import Path
