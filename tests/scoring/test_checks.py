@@ -90,6 +90,11 @@ def test_order_counts_only_when_asked_for():
     assert "(in order). Missing or out of order: c." in ordered.reason
 
 
+def test_a_nearly_right_call_says_what_differs():
+    score = checks.called(made({"x": 5, "y": 9}, {"x": 1, "y": 9}), ("f", {"x": 1, "y": 2}))
+    assert "f was called with y=9, not 2. Also called: f." in score.reason and score.spans == [1]
+
+
 def test_no_trace_is_not_the_same_as_no_calls():
     assert [check(trial(), "f").status for check in (checks.called, checks.not_called)] == ["unknown", "unknown"]
     assert [check(made(), "f").status for check in (checks.called, checks.not_called)] == ["fail", "pass"]

@@ -29,11 +29,19 @@ def called(trial: Trial, *expected: Any, in_order: bool = False) -> Score:
     missing = [want for place, want in enumerate(wanted) if place not in pairs]
     extra = [call for place, call in enumerate(made) if place not in pairs.values()]
     reason = f"Made {len(pairs)} of {len(wanted)} expected calls ({'in order' if in_order else 'any order'})."
-    if missing:
-        reason += f" {'Missing or out of order' if len(anyhow) > len(pairs) else 'Missing'}: {_listed(missing)}."
+    absent, near_misses = [], []
+    for want in missing:
+        if alike := [call for call in extra if call.name == want.name and not _fits(call, want)]:
+            nearest = min(alike, key=lambda call: len(_differences(call, want)))
+            reason += f" {want.name} was called with {'; '.join(_differences(nearest, want)[:3])}."
+            near_misses.append(extra.pop(extra.index(nearest)))
+        else:
+            absent.append(want)
+    if absent:
+        reason += f" {'Missing or out of order' if len(anyhow) > len(pairs) else 'Missing'}: {_listed(absent)}."
     if extra:
-        reason += f" Also called: {_listed(extra)}."
-    near_misses = [call for call in extra if call.name in {want.name for want in missing}]
+        reason += f" Also called: {', '.join(dict.fromkeys(call.name for call in extra))}."
+    near_misses += [call for call in extra if call.name in {want.name for want in absent}]
     spans = [
         call.span for call in (near_misses if missing else [made[i] for i in pairs.values()]) if call.span is not None
     ]
@@ -102,6 +110,17 @@ def _fits(call: ToolCall, want: ToolCall) -> bool:
     if isinstance(given, dict) and isinstance(want.arguments, dict):
         given = {name: value for name, value in given.items() if name in want.arguments}
     return same(given, want.arguments)
+
+
+def _differences(call: ToolCall, want: ToolCall) -> list[str]:
+    given = parsed(call.arguments)
+    if not (isinstance(given, dict) and isinstance(want.arguments, dict)):
+        return [f"{quote(given)}, not {quote(want.arguments)}"]
+    return [
+        f"{name}={quote(given[name])}, not {quote(value)}" if name in given else f"no {name}"
+        for name, value in want.arguments.items()
+        if name not in given or not same(given[name], value)
+    ]
 
 
 def _arguments_missing(wanted: list[ToolCall], made: list[ToolCall]) -> bool:
