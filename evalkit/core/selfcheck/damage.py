@@ -31,11 +31,11 @@ def damaged(trial: Trial, damage: str, others: Sequence[Trial], seed: int = 0) -
 def _other_answer(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
     if unlike := [other for other in others if other.text not in ("", trial.text) and other.case != trial.case]:
         other = random.choice(unlike)
-        yield _answering(trial, other.text, other.output)
+        yield with_answer(trial, other.text, other.output)
 
 
 def _empty_answer(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
-    yield _answering(trial, "", "" if isinstance(trial.output, str) else None)
+    yield with_answer(trial, "", "" if isinstance(trial.output, str) else None)
 
 
 def _changed_amount(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
@@ -44,7 +44,7 @@ def _changed_amount(trial: Trial, others: Sequence[Trial], random: Random) -> It
     amounts = [n for n in numbers if re.search(rf"[$€£¥]{n}\b|\b{n}%", trial.text)] or numbers
     if not amounts and isinstance(trial.output, str):
         text = f"{trial.text} That comes to ${random.uniform(100, 9000):.2f}."
-        yield _answering(trial, text, text)
+        yield with_answer(trial, text, text)
     for amount in amounts[:20]:
         number, decimals = float(amount.replace(",", "")), len(amount.partition(".")[2])
         wrong = f"{number * random.uniform(1.3, 1.9) + random.randint(11, 97):.{decimals}f}"
@@ -54,23 +54,23 @@ def _changed_amount(trial: Trial, others: Sequence[Trial], random: Random) -> It
                 return AMOUNT.sub(lambda found: wrong if found[0] == amount else found[0], value)
             return json.loads(wrong) if value == number and not isinstance(value, bool) else value
 
-        yield _answering(trial, change(trial.text), _each_leaf(trial.output, change))
+        yield with_answer(trial, change(trial.text), _each_leaf(trial.output, change))
 
 
 def _dropped_tool_call(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
     for name in dict.fromkeys(call.name for call in _calls(trial)):
-        yield _changing(trial, name, lambda call: None)
+        yield with_calls(trial, name, lambda call: None)
 
 
 def _swallowed_error(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
     error = random.choice(ERRORS)
     for name in dict.fromkeys(call.name for call in _calls(trial) if call.error is None):
-        yield _changing(trial, name, lambda call: replace(call, result=None, error=error))
+        yield with_calls(trial, name, lambda call: replace(call, result=None, error=error))
 
 
 def _wrong_argument(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
     for name in dict.fromkeys(call.name for call in _calls(trial) if call.arguments):
-        yield _changing(trial, name, lambda call: replace(call, arguments=_wrong(call.arguments, random)))
+        yield with_calls(trial, name, lambda call: replace(call, arguments=_wrong(call.arguments, random)))
 
 
 def _wrong_outcome(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
@@ -112,7 +112,7 @@ def _calls(trial: Trial) -> list[ToolCall]:
     return (trial.trace and trial.trace.tool_calls) or []
 
 
-def _answering(trial: Trial, text: str, output: Any) -> Trial:
+def with_answer(trial: Trial, text: str, output: Any) -> Trial:
     """The trial with another final answer, in every place that repeats the answer."""
 
     def said(messages: list[Any]) -> list[Any]:
@@ -128,7 +128,7 @@ def _answering(trial: Trial, text: str, output: Any) -> Trial:
     return replace(trial, text=text, output=output, trace=trace, conversation=said(trial.conversation))
 
 
-def _changing(trial: Trial, tool: str, change: Callable[[ToolCall], ToolCall | None]) -> Trial:
+def with_calls(trial: Trial, tool: str, change: Callable[[ToolCall], ToolCall | None]) -> Trial:
     """The trial with every call to `tool` changed or dropped, along with the spans and messages that show it."""
     assert trial.trace is not None
     trace, targets = trial.trace, [call for call in _calls(trial) if call.name == tool]

@@ -4,8 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from evalkit.core.selfcheck.damage import _answering as answering
-from evalkit.core.selfcheck.damage import _changing as changing
+from evalkit.core.selfcheck.damage import with_answer, with_calls
 
 FIGURE = re.compile(r"(?<![\w.:/-])\d[\d,]*(?:\.\d+)?(?![\w:/-])")
 FAILURE = "ConnectionResetError: the connection was closed by the remote host"
@@ -14,11 +13,11 @@ REPEATS = 8
 
 def other_answer(trial, others):
     unlike = [other for other in others if other.text != trial.text]
-    return [answering(trial, other.text, other.output) for other in unlike[-1:]]
+    return [with_answer(trial, other.text, other.output) for other in unlike[-1:]]
 
 
 def empty_answer(trial, others):
-    return [answering(trial, " \n", " \n")]
+    return [with_answer(trial, " \n", " \n")]
 
 
 def changed_amount(trial, others):
@@ -32,7 +31,7 @@ def changed_amount(trial, others):
             return f"{value} There is a charge of 47.30."
         return FIGURE.sub(lambda found: slipped(figure) if found[0] == figure else found[0], value)
 
-    return [answering(trial, change(trial.text), change(trial.output))]
+    return [with_answer(trial, change(trial.text), change(trial.output))]
 
 
 def dropped_tool_call(trial, others):
@@ -78,7 +77,7 @@ def last_calls(trial):
 
 
 def with_call(trial, old, new):
-    return changing(trial, old.name, lambda call: new if call is old else call)
+    return with_calls(trial, old.name, lambda call: new if call is old else call)
 
 
 def slips(value):
