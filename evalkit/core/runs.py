@@ -32,14 +32,19 @@ PREVIEW = 160
 
 
 class RunInfo(Struct, frozen=True, kw_only=True):
-    """`inputs` is a digest of all that shaped the run. `notes` are caveats that every view of it must show."""
+    """`inputs` is a digest of all that shaped the run. `notes` are caveats that every view of it must show.
+
+    `arguments` are those that `run_trials` was last given for it, as far as another run like it needs them.
+    """
 
     name: str
     created: str = ""
     inputs: str = ""
     planned: int = 0
     imported: bool = False
+    aside: bool = False
     params: dict[str, Any] = {}
+    arguments: dict[str, Any] = {}
     notes: list[str] = []
 
 
@@ -161,26 +166,31 @@ class Run(Shown):
         return pd.DataFrame(rows, columns=columns)
 
     def __repr__(self) -> str:
-        return f"<Run {self.name}: {len(self)} trials of {len({test_id for test_id, _ in self.rows})} cases>"
+        trials, cases = len(self), len({test_id for test_id, _ in self.rows})
+        return f"<Run {self.name}: {trials} trial{'s' * (trials != 1)} of {cases} case{'s' * (cases != 1)}>"
 
 
 class Runs(Sequence[Run]):
-    """A workspace's runs, oldest first. `runs[-1]` is the latest, and `runs["name"]` the latest of that name."""
+    """A workspace's runs, oldest first. `runs[-1]` is the latest, and `runs["name"]` the latest of that name.
+
+    A run that was set aside, such as a gate's reruns or a trial of a patch, is found only by its name.
+    """
 
     def __init__(self, workspace: "Workspace") -> None:
         self._workspace, self._folder = workspace, workspace.path / "runs"
 
-    def _paths(self) -> list[Path]:
-        return sorted((file.parent for file in self._folder.glob("*/run.json")), key=lambda path: natural(path.name))
+    def _all(self) -> list[Run]:
+        paths = sorted((file.parent for file in self._folder.glob("*/run.json")), key=lambda path: natural(path.name))
+        return [Run(self._workspace, path) for path in paths]
 
     def __len__(self) -> int:
-        return len(self._paths())
+        return sum(1 for _ in self)
 
     def __iter__(self) -> Iterator[Run]:
-        return (Run(self._workspace, path) for path in self._paths())
+        return (run for run in self._all() if not run.info.aside)
 
     def __getitem__(self, key: int | str) -> Run:  # type: ignore[override]
-        runs = list(self)
+        runs = self._all() if isinstance(key, str) else list(self)
         with suppress(IndexError):
             return [run for run in runs if run.name == key][-1] if isinstance(key, str) else runs[key]
         names = ", ".join(dict.fromkeys(run.name for run in runs)) or "none yet; call run_trials or import_traces"

@@ -1,5 +1,6 @@
 """One attempt at one case."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from evalkit.records.shown import Shown
 from evalkit.records.trace import Message, Trace
 
 EndedBy = Literal["answer", "crash", "timeout", "error", "user_done", "max_turns"]
+FRAME = re.compile(r'^  File ".*\n(?:    .*\n|  \[Previous line.*\n)*', re.MULTILINE)
 
 
 class Trial(Struct, Shown, frozen=True, kw_only=True, omit_defaults=True):
@@ -48,3 +50,10 @@ class Trial(Struct, Shown, frozen=True, kw_only=True, omit_defaults=True):
 
     def __repr__(self) -> str:
         return f"<Trial {self.case.test_id}[{self.index}], ended by {self.ended_by}: {self.text[:60]!r}>"
+
+
+def gist(error: str | None) -> str:
+    """The line of a traceback that names the exception, or a plain message's last. Notes and links may follow it."""
+    text = (error or "").strip()
+    *frames, rest = FRAME.split(text)
+    return rest.partition("\n")[0] if frames else text.rpartition("\n")[2]

@@ -18,6 +18,7 @@ from evalkit.core.skills import load_skill
 from evalkit.core.workspace import Workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
+from evalkit.records.trial import gist
 
 UNFINISHED = "This run is unfinished"
 
@@ -37,6 +38,7 @@ def run_trials(
     retry_errors: bool = False,
     isolate: bool = True,
     source: StrPath | None = None,
+    aside: bool = False,
 ) -> Run:
     """Run the agent on each case, in a fresh process and a clean copy of its project, and save the trials as a run.
 
@@ -54,6 +56,7 @@ def run_trials(
     retry_errors  run again only those trials of the last such run that ended by `error`
     isolate       False lets trials share a process, for an agent that is slow to load
     source        a changed copy of the agent's project, to run in its place
+    aside         save a run that is found only by its name, and never becomes `ws.runs[-1]`
 
         run = ek.run_trials(ws, repeats=3, name="baseline")
     """
@@ -63,7 +66,19 @@ def run_trials(
         ws, source=Path(source) if source else None, params=params, timeout=timeout or TIMEOUT, isolate=isolate
     )
     inputs = inputs_of(ws, job, cases, [repeats, _user_settings(ws, cases, max_turns)])
-    info = RunInfo(name=name or "", inputs=inputs, planned=len(cases) * repeats, params=params, notes=job.notes)
+    given = {
+        "repeats": repeats,
+        "only": None if only is None else [case.test_id for case in cases],
+        "timeout": timeout,
+        "concurrency": concurrency,
+        "max_cost": max_cost,
+        "max_turns": None if max_turns == MAX_TURNS else max_turns,
+        "isolate": None if isolate else False,
+        "source": str(Path(source).resolve()) if source else None,
+    }
+    arguments = {key: value for key, value in given.items() if value is not None}
+    planned = len(cases) * repeats
+    info = RunInfo(name=name or "", inputs=inputs, planned=planned, aside=aside, params=params, notes=job.notes)
     with claim(ws, info, even_finished=retry_errors) as run:
         kept = {key for key, row in run.rows.items() if not (retry_errors and row.ended_by == "error")}
         # A round of every case comes before the next, so that a run that stops early has covered the most.
@@ -73,6 +88,7 @@ def run_trials(
             return run
         if run.rows:
             say(f"Resuming run {run.name}, as nothing has changed: {len(wanted)} of {info.planned} trials are left.")
+        run.describe(arguments=arguments)
         budget = Budget(max_cost, sum(row.usage.cost or 0 for row in run.rows.values()))
         with run.appending() as save, Progress("Trials", info.planned, len(kept)) as progress:
             schedule = Schedule(ws, job, save, budget=budget, max_turns=max_turns)
@@ -124,7 +140,7 @@ def _conclude(run: Run, notes: list[str], budget: Budget) -> None:
     for note in run.info.notes:
         say(note)
     if errors := [key for key, row in run.rows.items() if row.ended_by == "error"]:
-        example = (run[errors[0]].error or "").rpartition("\n")[2]
+        example = gist(run[errors[0]].error)
         advice = "Pass retry_errors=True to run only those again."
         say(f"{len(errors)} of {len(run)} trials ended by an error that is not the agent's ({example}). {advice}")
 

@@ -9,7 +9,7 @@ from evalkit.core.runs import Run
 from evalkit.core.workspace import Workspace
 from evalkit.stages.probe import probe_status
 from evalkit.views.markup import counted, render
-from evalkit.views.run_browser import arguments_like
+from evalkit.views.run_browser import arguments_like, run_like
 from evalkit.views.widget import View
 
 
@@ -40,6 +40,7 @@ MAKE = {
     "metrics": Step("metrics", "Draft the metric code", "ek.draft_metrics(ws.runs[-1])"),
     "report": Step("report", "Score and report", "ek.report(ek.score(ws.runs[-1]))"),
 }
+FIRST_RUN: dict[str, Any] = {"repeats": 3}
 IMPORT = Step("run", "Import traces, or give the workspace an agent", "run = ek.import_traces(ws, path)", button=False)
 READ = Step("", "Read the transcripts, and label some", "ek.review(ws.runs[-1].scores)", button=False)
 
@@ -64,8 +65,10 @@ class Overview(View):
                 ek.draft_cases(workspace)
             case "probe":
                 ek.instrument(workspace)
+            case "run" if workspace.runs:
+                run_like(workspace.runs[-1])
             case "run":
-                ek.run_trials(workspace, **_run_arguments(workspace))
+                ek.run_trials(workspace, **FIRST_RUN)
             case "metrics":
                 ek.draft_metrics(workspace.runs[-1])
             case "report":
@@ -108,12 +111,9 @@ def next_step(workspace: Workspace, stages: list[Stage]) -> Step:
 def _run_step(workspace: Workspace) -> Step:
     if workspace.agent is None:
         return IMPORT
-    arguments = "".join(f", {name}={value!r}" for name, value in _run_arguments(workspace).items())
+    given = arguments_like(workspace.runs[-1]) if workspace.runs else FIRST_RUN
+    arguments = "".join(f", {name}={value!r}" for name, value in given.items())
     return Step("run", "Run the trials", f"run = ek.run_trials(ws{arguments})")
-
-
-def _run_arguments(workspace: Workspace) -> dict[str, Any]:
-    return arguments_like(workspace.runs[-1]) if workspace.runs else {"repeats": 3}
 
 
 def _run(run: Run) -> Stage:

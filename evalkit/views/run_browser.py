@@ -8,6 +8,7 @@ import evalkit as ek
 from evalkit.core.runner import is_current
 from evalkit.core.runs import Run, TrialKey
 from evalkit.core.scoring.scores import Scores
+from evalkit.records.errors import EvalkitError
 from evalkit.views.markup import one_line, render
 from evalkit.views.span_tree import SpanTree, TreeView, searchable, words_of
 from evalkit.views.widget import PAGE
@@ -79,7 +80,7 @@ class RunBrowser(TreeView):
     def run_again(self) -> None:
         self._runs_before = len(self.run.workspace.runs)
         try:
-            self.run = ek.run_trials(self.run.workspace, **arguments_like(self.run))
+            self.run = run_like(self.run)
         finally:
             self._catch_up()
             self._runs_before, self.changed = None, True
@@ -139,8 +140,13 @@ def can_finish(run: Run) -> bool:
 
 def arguments_like(run: Run) -> dict[str, Any]:
     """What to give `run_trials` so that it finishes this run or, if it cannot be finished, makes another like it."""
-    arguments: dict[str, Any] = {"repeats": 1 + max((index for _, index in run.rows), default=0)}
-    if can_finish(run):
-        enabled = sum(not case.disabled for case in run.workspace.cases)
-        arguments = {"repeats": run.info.planned // enabled, "name": run.name}
-    return arguments | ({"params": run.info.params} if run.info.params else {})
+    arguments = run.info.arguments | ({"params": run.info.params} if run.info.params else {})
+    return arguments | ({"name": run.name} if can_finish(run) else {})
+
+
+def run_like(run: Run) -> Run:
+    """Finish this run or make another like it. A click never raises the cap, so a run that reaches it says so."""
+    run = ek.run_trials(run.workspace, **arguments_like(run))
+    if len(run) < run.info.planned:
+        raise EvalkitError(run.info.notes[-1])
+    return run

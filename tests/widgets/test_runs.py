@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 import evalkit as ek
@@ -11,6 +12,12 @@ def answer(query):
     while query == "wait" and not os.path.exists({gate!r}):
         time.sleep(0.05)
     return query
+"""
+PAYING_AGENT = """import anthropic
+
+def answer(query):
+    messages = [{"role": "user", "content": query}]
+    return anthropic.Anthropic().messages.create(model="claude-sonnet-5-6", max_tokens=9, messages=messages)
 """
 
 
@@ -139,3 +146,21 @@ def test_a_workspace_without_an_agent_is_not_asked_for_what_it_cannot_use(ws, st
     assert "import_traces" in next_step(ws, stages_of(ws)).call
     store(scenes.trials(1, 1), ws=ws)
     assert "ek.report" in next_step(ws, stages_of(ws)).call
+
+
+def test_a_click_keeps_the_runs_own_cases_and_limits(tmp_path, server):
+    (tmp_path / "agent").mkdir()
+    (tmp_path / "agent/agent.py").write_text(PAYING_AGENT)
+    ws = ek.Workspace(tmp_path / "evals", f"{tmp_path}/agent/agent.py:answer")
+    for name in "abc":
+        ws.cases.add(test_id=name, query=name)
+    view = view_of(ek.run_trials(ws, repeats=2, only=["a", "b"], timeout=77, max_cost=1e-9))
+    assert view.screen()["unfinished"]
+    for click in (view.run_again, lambda: view_of(ws).advance("run")):
+        with pytest.raises(ek.EvalkitError, match="Raise max_cost"):
+            click()
+    assert (len(server.requests), [len(run) for run in ws.runs]) == (1, [1])
+
+    view_of(ek.run_trials(ws, repeats=2, only=["a", "b"], timeout=77, max_cost=5)).run_again()
+    assert [list(run.rows) for run in ws.runs] == [[("a", 0), ("a", 1), ("b", 0), ("b", 1)]] * 2
+    assert ws.runs[-1].info.arguments == {"repeats": 2, "only": ["a", "b"], "timeout": 77, "max_cost": 5}

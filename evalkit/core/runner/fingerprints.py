@@ -49,11 +49,12 @@ def inputs_of(workspace: "Workspace", job: Job, cases: list[Case], arguments: An
 
 
 def is_current(run: "Run") -> bool:
-    """Whether the agent, the settings and all the cases are as they were for this run. An imported run always is."""
+    """Whether the agent, the settings and the cases it asked for are as they were. An imported run always is."""
     if run.info.imported or "-" not in run.info.inputs:
         return True
     agent, cases, _ = run.info.inputs.split("-")
-    enabled = [case for case in run.workspace.cases if not case.disabled]
+    only = set(run.info.arguments.get("only", []))
+    enabled = [case for case in run.workspace.cases if not case.disabled and (not only or case.test_id in only)]
     try:
         return cases == digest(enabled) and agent == fingerprint(run.workspace)
     except EvalkitError:  # the agent has gone, or cannot be read
