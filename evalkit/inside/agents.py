@@ -109,10 +109,19 @@ def _langgraph(graph: Any, session: Session, query: str | None) -> Any:
         usual = [name for name in fields if name in ("query", "question", "input", "prompt")]
         state[(usual or fields or ["input"])[0]] = query
     config = {"configurable": {"thread_id": session.id}}
+    options = {"context": _context(graph, session)} if getattr(graph, "context_schema", None) else {}
     awaits = any(getattr(getattr(node, "bound", None), "func", True) is None for node in graph.nodes.values())
-    result = session.wait(graph.ainvoke(state, config)) if awaits else graph.invoke(state, config)
+    result = session.wait((graph.ainvoke if awaits else graph.invoke)(state, config, **options))
     session.history = result.get("messages", []) if isinstance(result, dict) else []
     return result
+
+
+def _context(graph: Any, session: Session) -> Any:
+    """The environment's, or else the defaults of the graph's schema, as LangGraph's own server gives."""
+    if "context" not in session.state:
+        with suppress(TypeError, ValueError):  # some field has no default
+            session.state["context"] = graph.context_schema()
+    return session.state.get("context")
 
 
 def _runnable(chain: Any, session: Session, query: str | None) -> Any:

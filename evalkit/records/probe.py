@@ -61,6 +61,6 @@ class Probe(Struct, Shown, frozen=True, kw_only=True):
         ]
         for gap in self.missing:
             lines += [f"- {gap.message}", *([f"    {gap.command}"] if gap.command else [])]
-        return "\n".join(lines)
+        return "\n".join([*lines, *([self.trial.error] if self.trial.error else [])])
 
     __repr__ = __str__

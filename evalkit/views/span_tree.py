@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from evalkit.records.score import Score
 from evalkit.records.trace import Message, Span, ToolCall, Trace
-from evalkit.records.trial import Trial
+from evalkit.records.trial import Trial, gist
 from evalkit.views.markup import as_text, duration, one_line, render
 from evalkit.views.widget import View
 
@@ -241,7 +241,7 @@ def _name(span: Span) -> str:
 
 def _preview(span: Span, said: list[Message]) -> str:
     if span.error is not None:
-        return one_line(span.error.strip().rpartition("\n")[2] or "failed")
+        return one_line(gist(span.error) or "failed")
     if span.kind == "tool" and span.input is not None:
         given = span.input.values() if isinstance(span.input, dict) else [span.input]
         return one_line(f"{one_line(', '.join(map(one_line, given)), 50)} → {one_line(span.output)}").strip("→ ")

@@ -70,3 +70,28 @@ def test_crewai_in_its_own_virtualenv(make, server, project, name, tmp_path, mon
     ws = make(code, ["Oslo"], agent=f"{project}/agent.py:{name}", python=os.environ["CREWAI_PYTHON"])
     assert [(trial.error, trial.output) for trial in ek.run_trials(ws, repeats=3)] == [(None, "It is cold.")] * 3
     assert all("Oslo" in json.dumps(request) for request in server.requests)
+
+
+GRAPH_WITH_CONTEXT = """
+    from dataclasses import dataclass
+    from typing import TypedDict
+    from langgraph.graph import START, StateGraph
+    @dataclass
+    class Context:
+        greeting: str {default}
+    class State(TypedDict):
+        question: str
+    def greet(state, runtime): return {{"question": runtime.context.greeting}}
+    graph = StateGraph(State, context_schema=Context).add_node(greet).add_edge(START, "greet").compile()
+"""
+
+
+def test_a_graph_gets_the_defaults_of_its_context(make, project):
+    (trial,) = ek.run_trials(make(GRAPH_WITH_CONTEXT.format(default='= "hello"'), agent=f"{project}/agent.py:graph"))
+    assert trial.output == {"question": "hello"}
+
+
+def test_a_crash_in_a_graph_is_named_by_its_exception_and_not_the_note_after_it(make, project):
+    probe = ek.instrument(make(GRAPH_WITH_CONTEXT.format(default=""), agent=f"{project}/agent.py:graph"))
+    assert "(AttributeError: 'NoneType' object has no attribute 'greeting')" in probe.missing[0].message
+    assert "in greet" in str(probe)

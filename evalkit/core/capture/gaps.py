@@ -9,7 +9,7 @@ from evalkit.core.capture.receiver import ENDPOINT
 from evalkit.inside.frameworks import FRAMEWORKS
 from evalkit.records.probe import Gap
 from evalkit.records.trace import Trace
-from evalkit.records.trial import Trial
+from evalkit.records.trial import Trial, gist
 
 if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
@@ -26,8 +26,9 @@ def gaps_in(trial: Trial, workspace: "Workspace") -> list[Gap]:
     trace = trial.trace or Trace()
     gaps = []
     if trial.ended_by in ("crash", "timeout", "error"):
-        last_line = (trial.error or "no message").strip().splitlines()[-1]
-        gaps.append(Gap(message=f"An answer: the call ended by {trial.ended_by} ({last_line}). See .trial.error."))
+        gaps.append(
+            Gap(message=f"An answer: the call ended by {trial.ended_by} ({gist(trial.error) or 'no message'}).")
+        )
     untraced = list(_untraced(trace, workspace))
     if not gaps and not untraced:
         gaps += [Gap(message=message) for message in _unrecorded(trace, workspace)]

@@ -18,7 +18,7 @@ from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import PlannedMetric
 from evalkit.records.score import PartialCredit, Score
-from evalkit.records.trial import Trial
+from evalkit.records.trial import Trial, gist
 
 JUDGE_THREADS = 8
 LARGE_JOB = 100
@@ -78,7 +78,7 @@ def prepare_metrics(workspace: Workspace) -> list[Ready]:
 
 def grade(grader: Grader, planned: PlannedMetric, trial: Trial) -> Score:
     """One metric's score for one trial. A metric's own fault is an `error` score; a rejected key is raised."""
-    last_line = (trial.error or "").strip().rpartition("\n")[2]
+    last_line = gist(trial.error)
     if trial.ended_by == "error":
         return Score("error", reason=f"The provider or the environment failed: {last_line}")
     if trial.ended_by in ("crash", "timeout"):
