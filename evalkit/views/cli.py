@@ -32,6 +32,7 @@ Goal = Annotated[str | None, Option(help="One sentence on what matters.")]
 Environment = Annotated[str | None, Option(help="file.py:function that sets up each trial and reads its end state.")]
 Python = Annotated[Path | None, Option(help="The agent's interpreter or virtualenv.")]
 Source = Annotated[Path | None, Option(help="The agent's project folder, if it is not found by itself.")]
+EnvFile = Annotated[Path | None, Option(help="The agent's keys, if not in its project's .env.")]
 Model = Annotated[str | None, Option(help="The model that drafts and judges. With none, nothing is sent.")]
 Allow = Annotated[list[str] | None, Option(help="A tool that may run commands or code. Repeat for more.")]
 Count = Annotated[int | None, Option("--n", "-n", min=1, help="How many cases to draft.")]
@@ -71,6 +72,7 @@ def init(
     environment: Environment = None,
     python: Python = None,
     source: Source = None,
+    env_file: EnvFile = None,
     model: Model = None,
     allow: Allow = None,
 ) -> None:
@@ -79,7 +81,8 @@ def init(
     from evalkit.workflows.starting import write_guide
 
     folder = workspace or default_folder(agent)
-    ws = ek.Workspace(folder, agent, environment=environment, python=python, source=source, model=model, allow=allow)
+    places: dict[str, Any] = {"environment": environment, "python": python, "source": source, "env_file": env_file}
+    ws = ek.Workspace(folder, agent, model=model, allow=allow, **places)
     print(f"Wrote {folder}. Next:\n  jupyter lab {folder / write_guide(ws, goal or '').name}")
 
 
@@ -91,14 +94,17 @@ def evaluate(
     environment: Environment = None,
     python: Python = None,
     source: Source = None,
+    env_file: EnvFile = None,
     model: Model = None,
     allow: Allow = None,
     n: Count = None,
     repeats: Repeats = 3,
 ) -> None:
     """Run all six stages on an agent, keeping any workspace file that you wrote or edited."""
-    settings: dict[str, Any] = {"environment": environment, "python": python, "source": source, "model": model}
-    _print_report(ek.evaluate(agent, goal, workspace=workspace, n=n, repeats=repeats, allow=allow, **settings))
+    places: dict[str, Any] = {"environment": environment, "python": python, "source": source, "env_file": env_file}
+    _print_report(
+        ek.evaluate(agent, goal, workspace=workspace, n=n, repeats=repeats, model=model, allow=allow, **places)
+    )
 
 
 @app.command(rich_help_panel="Start")

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalkit.core.files import StrPath
+from evalkit.core.analysis import draft_adapter
+from evalkit.core.files import StrPath, write_file
 from evalkit.core.progress import say
 from evalkit.core.project import Address
 from evalkit.core.scoring.scorer import score
@@ -18,6 +19,8 @@ from evalkit.stages.trials import run_trials
 
 if TYPE_CHECKING:
     from evalkit.core.reporting.contents import Report
+
+PLAIN_NAMES = {"agent", "agents", "graph", "crew", "main", "app", "traces", "__init__"}
 
 
 def evaluate(
@@ -41,6 +44,8 @@ def evaluate(
         workspace = Workspace(workspace or default_folder(agent or traces), agent, **settings)
     elif agent is not None or settings:
         workspace = workspace.changed(agent=agent, **settings)
+    if workspace.agent and not (workspace.agent.name or traces or workspace.cases.exists()):
+        bridge(workspace)  # Cases that exist were written for the agent as it is, and a named entry point is meant.
     run = import_traces(workspace, traces) if traces else None
     if workspace.plan.exists() or goal or not (workspace.metrics.exists() and (run or workspace.cases.exists())):
         plan = draft_plan(workspace, goal)
@@ -48,11 +53,20 @@ def evaluate(
     if run is None:
         say(f"Cases: {len(draft_cases(workspace, n))}")
         for gap in instrument(workspace).missing:
-            say(f"Not captured: {gap.message} {gap.command or ''}")
+            say(f"Missing from the probe: {gap.message}" + (f"\n  {gap.command}" if gap.command else ""))
         run = run_trials(workspace, repeats=repeats)
     say(f"Trials: {len(run)}")
     draft_metrics(run)
     return report(score(run))
+
+
+def bridge(workspace: Workspace) -> None:
+    """Draft adapter.py, if the agent cannot be called with a query and the workspace has none."""
+    adapter, agent, source = workspace.path / "adapter.py", workspace.agent, workspace.source
+    needed = agent and agent.kind in ("file", "module") and not adapter.exists()
+    if needed and source and (code := draft_adapter(workspace.profile, source)):
+        write_file(adapter, code)
+        say(f"The agent cannot be called with just a query, so {adapter} bridges it. Check that it fits.")
 
 
 def default_folder(agent: Any) -> Path:
@@ -64,4 +78,4 @@ def default_folder(agent: Any) -> Path:
     else:
         return Path("evals", "agent")
     name = file.name.partition(".")[0]
-    return Path("evals", file.parent.name if name in ("agent", "main", "app", "traces", "__init__") else name)
+    return Path("evals", file.parent.name if name in PLAIN_NAMES else name)

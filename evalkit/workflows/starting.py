@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalkit.core.analysis import draft_adapter
 from evalkit.core.files import bundled, write_file
 from evalkit.core.progress import say
 from evalkit.core.project import project_files
 from evalkit.core.workspace import Workspace
-from evalkit.workflows.evaluation import evaluate
+from evalkit.workflows.evaluation import bridge, evaluate
 
 if TYPE_CHECKING:
     from evalkit.core.reporting.contents import Report
@@ -49,13 +48,9 @@ def write_guide(workspace: Workspace, goal: str) -> Path:
     """Put the guided notebook in a workspace, with an adapter.py if the agent cannot be called with a query."""
     import nbformat
 
-    adapter, agent, source = workspace.path / "adapter.py", workspace.agent, workspace.source
     for warning in workspace.profile.warnings:
         say(warning)
-    needed = agent and agent.kind in ("file", "module") and not adapter.exists()
-    if needed and source and (code := draft_adapter(workspace.profile, source)):
-        write_file(adapter, code)
-        say(f"The agent cannot be called with just a query, so {adapter} bridges it. Read it before you run.")
+    bridge(workspace)
     guide = workspace.path / "evaluate.ipynb"
     if not guide.exists():
         notebook = nbformat.read(bundled("notebooks") / TOUR, as_version=4)

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+import evalkit as ek
 from tests.conftest import ROOT
 from tests.notebooks import execute, shown
 
@@ -70,3 +71,15 @@ def test_the_notebook_that_init_writes_runs_and_is_never_overwritten(evalkit, su
     guide.write_text("mine")
     evalkit("init", "support/agent.py")
     assert guide.read_text() == "mine"
+
+
+def test_a_script_that_asks_for_input_as_it_is_imported_is_evaluated_as_a_script(evalkit, tmp_path):
+    (tmp_path / "bot").mkdir()
+    script = "import os\ndef reply(query): return query + os.environ['SUFFIX']\nprint(reply(input()))\n"
+    (tmp_path / "bot/main.py").write_text(script)
+    (tmp_path / "bot.env").write_text("SUFFIX=, you said")
+    assert "adapter.py bridges it" in evalkit(
+        "evaluate", "bot/main.py", "-n", "1", "--repeats", "1", "--env-file", "bot.env"
+    )
+    [trial] = ek.Workspace(tmp_path / "evals/bot").runs[-1]
+    assert trial.text.strip() == f"{trial.case.query}, you said"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalkit.core.analysis.code import Code
-from evalkit.core.analysis.entry_points import QUERY_NAME, agents_in, takes_query
+from evalkit.core.analysis.entry_points import QUERY_NAME, agents_in, takes_query, waits_on_import
 from evalkit.core.analysis.sources import Module, Sources
 from evalkit.core.analysis.syntax import Def, entries, fields_of, parameters_of
 from evalkit.core.project import relative
@@ -83,7 +83,7 @@ def draft_adapter(profile: Profile, source: Path) -> str | None:
     if "streamlit" in module.libraries:
         return HEADER.format("a Streamlit page") + STREAMLIT.format(file=file)
     bridge = Bridge(code)
-    call = bridge.call_of(module, entry) if entry else ""
+    call = bridge.call_of(module, entry) if entry and not waits_on_import(code, module) else ""
     if call is None:
         return None
     if not (bridge.uses_query or bridge.inputs):

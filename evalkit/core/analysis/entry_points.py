@@ -25,6 +25,7 @@ QUERY_NAME = re.compile(r"query|question|prompt|message$|input$|(?:^|_)text|task
 LEADER_NAME = re.compile(r"triage|main|root|supervisor|orchestrator|router|coordinator|manager|team")
 SERVING = re.compile(r"(?:uvicorn|flask|gradio)\S* (?:run|launch)")
 GIVEN_BY_EVALKIT = ("state", "params")
+WAITS = "waits for input"
 MAX_ENTRY_POINTS = 10
 
 Ranked = tuple[int, Function]
@@ -126,12 +127,22 @@ def import_warnings(code: Code, entry_points: list[Function]) -> Iterator[str]:
             found.append(("runs the agent", call.lineno))
         elif SERVING.fullmatch(f"{code.maker(call.func)} {last_name(call)}"):
             found.append(("starts a server", call.lineno))
-        elif code.dotted(call.func) == "input" or any(map(_asks_at_terminal, called)):
-            found.append(("waits for input", call.lineno))
+        elif _waits(code, call):
+            found.append((WAITS, call.lineno))
     for module, found in faults.items():
-        for fault, line in sorted(found)[:1]:
-            advice = 'Move that under `if __name__ == "__main__":`, or every trial repeats it.'
+        for fault, line in sorted(found, key=lambda each: (each[0] != WAITS, each))[:1]:
+            otherwise = "it can only be run as a script" if fault == WAITS else "every trial repeats it"
+            advice = f'Move that under `if __name__ == "__main__":`, or {otherwise}.'
             yield f"{module.file}, line {line} {fault} on import. {advice}"
+
+
+def waits_on_import(code: Code, module: Module) -> bool:
+    """Whether importing a module asks for input at the terminal, so that nothing can be imported from it."""
+    return any(isinstance(node, ast.Call) and _on_import(code, node) and _waits(code, node) for node in module.nodes)
+
+
+def _waits(code: Code, call: ast.Call) -> bool:
+    return code.dotted(call.func) == "input" or any(map(_asks_at_terminal, code.callables(call.func)))
 
 
 def _on_import(code: Code, node: ast.AST) -> bool:

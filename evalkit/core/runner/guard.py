@@ -24,7 +24,8 @@ def check_reach(workspace: "Workspace") -> None:
             f"These tools can reach outside a trial:{listed}\n"
             f"Decide once, here or in evalkit.toml. Either allow it, or give the value that it returns instead:\n"
             f"  ek.Workspace({str(workspace.path)!r}, allow={allow})\n"
-            f"  ek.Workspace({str(workspace.path)!r}, stubs={stubs})"
+            f"  ek.Workspace({str(workspace.path)!r}, stubs={stubs})\n"
+            f"evalkit init and evalkit evaluate take {' '.join(f'--allow {name}' for name in allow)}"
         )
     if reaching:
         say(f"Trials are not sandboxed. These tools can reach outside them:{listed}")
