@@ -64,3 +64,12 @@ def test_mistakes_name_the_cure(store):
     (scores.run.workspace.path / "labels.jsonl").write_text("\n{broken")
     with pytest.raises(ek.EvalkitError, match=r"labels\.jsonl, line 2"):
         scores.labels("right")
+
+
+def test_trials_with_a_verdict_are_offered_for_labelling_first(store):
+    scores = ek.score(store(grid(a="s", b="s", c="p", d="s", e="f", f="s"), BY_LETTER))
+    assert [scores[key]["right"].status in ("pass", "fail") for key in scores.to_label("right")[:3]] == [
+        True,
+        True,
+        False,
+    ]

@@ -35,7 +35,7 @@ class Calibration(Struct, Shown, frozen=True, kw_only=True):
         agreed = self.confusion["pass", "pass"] + self.confusion["fail", "fail"]
         to_read = ", ".join(f"{test_id}[{index}]" for test_id, index in self.disagreements) or "none"
         return (
-            f"{self.metric} agrees with people on {agreed} of {sum(self.confusion.values())} trials "
+            f"{self.metric} agrees with the labels on {agreed} of {sum(self.confusion.values())} trials "
             f"(kappa {kappa}, AC1 {ac1}).\n"
             f"Failures caught: {self.failures_caught}\nGood trials rejected: {self.good_rejected}\n"
             f"Pass rate as judged: {self.judged}\nBy the labels alone: {self.labels_alone}\n"

@@ -172,10 +172,15 @@ class Scores(Shown):
         return {key: majority(raters[content].values()) for key, content in self._content.items() if content in raters}
 
     def to_label(self, metric: str) -> list[TrialKey]:
-        """The unlabelled trials, in a random order that is the same each time, with identical ones listed once."""
+        """The unlabelled trials, in a random order that is the same each time, with identical ones listed once.
+
+        Those on which the metric gave no verdict come last, since their labels cannot calibrate it.
+        """
         keys = [key for key in self._content if self.run.rows[key].ended_by not in ("crash", "timeout", "error")]
         random.Random(0).shuffle(keys)
         labelled = self.labels(metric)
+        if metric not in self._by_hand:
+            keys.sort(key=lambda key: self.table[key][metric].status not in ("pass", "fail"))
         first_with: dict[str, TrialKey] = {}
         for key in keys:
             first_with.setdefault(self._content[key], key)
