@@ -1,5 +1,7 @@
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -48,6 +50,21 @@ def test_the_plan_says_so_when_no_case_expects_an_end_state(support, tmp_path):
     ws.cases.add(query="Refund order A100.")
     plan = ek.draft_plan(ws)
     assert plan.metrics[0].catches == ["empty_answer"] and "none is checked" in plan.origin.drafted.notes[-1]
+
+
+def test_a_function_defined_in_a_script_can_be_evaluated(tmp_path):
+    script = "import evalkit as ek\ndef answer(query): return query\nek.evaluate(answer, workspace='w', repeats=1)"
+    (tmp_path / "script.py").write_text(script)
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True)
+    assert (tmp_path / "w" / "report.md").exists()
+
+
+def test_a_search_tool_gets_something_to_search_for(tmp_path):
+    source = HOTEL.format(data="").replace("room_id: str, nights: int", "query: str").replace("reserve_room", "search")
+    (tmp_path / "agent.py").write_text(source)
+    ws = ek.Workspace(tmp_path / "evals", f"{tmp_path}/agent.py:answer")
+    ek.draft_plan(ws)
+    assert len(ek.draft_cases(ws, n=3)) == 3
 
 
 def test_an_agent_that_admits_the_failure_raises_no_alarm(support, tmp_path):

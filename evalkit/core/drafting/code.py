@@ -102,10 +102,10 @@ def stated_numbers(workspace: Workspace) -> list[str]:
     """Numbers in the agent's own sentences and settings. It may say them though no span shows where they came from."""
     profile, folder = workspace.profile, workspace.source
     texts = [prompt.text for prompt in profile.prompts]
-    for file in (file for file in profile.files if file.endswith(".py")):
-        assert folder is not None
+    sources = [shareable_text(folder / file, folder) for file in profile.files if folder and file.endswith(".py")]
+    for source in filter(None, sources):
         with suppress(SyntaxError, ValueError):
-            for node in ast.walk(ast.parse(shareable_text(folder / file, folder) or "")):
+            for node in ast.walk(ast.parse(source)):
                 match node:
                     case ast.Constant(value=str(text)) if re.search(r"[a-z]{2} [a-z]{2}", text):
                         texts.append(text)

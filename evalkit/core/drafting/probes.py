@@ -17,6 +17,7 @@ READING = {"calculate", "check", "fetch", "find", "get", "list", "load", "look",
 IDENTIFYING = {"id", "ids", "number", "no", "code", "key", "name", "ref", "reference", "sku"}
 FREE_TEXT = {"query", "question", "q", "text", "prompt", "topic", "keywords"}
 FILES = {"path", "file", "filename", "filepath"}
+TOPICS = ["the boiling point of water", "how to get started"]  # for a search, when nothing shows what it holds
 MOST_UNCLEAR = 3
 ID_SHAPE = re.compile(r"\b[A-Za-z]{1,6}[-_]?\d{2,}\b")
 SLOT = "\0"
@@ -141,6 +142,7 @@ def _from_tools(tools: list[Function], context: Context) -> Iterator[Request]:
     for tool in tools:
         action, about = _action(tool), f"Asks for {tool.name}"
         required = {p.name: _values(tool, p, context) for p in tool.parameters if p.required}
+        required |= {name: TOPICS for name in FREE_TEXT & required.keys() if not (required[name] or _acts(tool))}
         if not required and not _acts(tool):
             yield Request(f"Please {action}.", [""], about, names_a_record=False)
         # An id with no known values still makes a request about a record that does not exist.
