@@ -154,6 +154,12 @@ def test_numbers_and_ids_need_a_source(answer, status):
     assert checks.grounded(trial(answer, calls=[ORDER])).status == status
 
 
+def test_checks_take_huge_and_deeply_nested_results():
+    result = {"name": "get", "result": "[" * 5000 + " ".join(map(str, range(3_000)))}
+    huge = trial(" ".join(f"{n}.75" for n in range(3_000)) + " " + "7" * 20_000, calls=[result])
+    assert checks.grounded(huge).status == "fail" and checks.no_hidden_tool_error(huge)
+
+
 def test_grounding_with_other_sources_or_none_recorded():
     assert checks.grounded(trial("Within 30 days.", calls=[]), also="for 30 days")
     assert checks.grounded(trial("Within 30 days.")).status == "unknown"

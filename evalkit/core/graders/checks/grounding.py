@@ -1,7 +1,9 @@
 """The check for numbers and ids that the agent made up."""
 
 import re
+from bisect import bisect_left
 from itertools import permutations
+from math import isnan
 
 from evalkit.core.graders.checks.evidence import NUMBER, as_text, decide
 from evalkit.records.score import Score
@@ -38,12 +40,12 @@ def grounded(trial: Trial, *, also: str = "") -> Score:
         return Score("skipped", reason="The answer has no numbers or ids to check.")
     trace = trial.trace or Trace()
     sources = "\n".join([also, *_sources(trial, trace)])
-    known = {_value(text) for text in [*NUMBER.findall(sources), *re.findall(r"\d+", sources)]}
+    known = _readings({_value(text) for text in [*NUMBER.findall(sources), *re.findall(r"\d+", sources)]})
     words = {part for word in WORD.findall(sources.casefold()) for part in (_bare(word), *re.split("[-_]", word))}
     operands = [_value(text) for text in numbers if text not in claims or _among(text, known)][:MOST_OPERANDS]
     derived = _derived(operands) | _worked_out(operands, trial, trace)
     invented = [word for word in ids if _bare(word) not in words and not _parts_known(word, words)]
-    allowed = known | derived
+    allowed = sorted(known + _readings(derived))
     invented += [text for text in claims if not _among(text, allowed) and not _roughly(numbers[text], allowed)]
     if not invented:
         return decide(True, f"All {len(ids) + len(claims)} numbers and ids appear in a source.")
@@ -88,10 +90,19 @@ def _value(text: str) -> float:
     return float(text.replace(",", ""))
 
 
-def _among(text: str, values: set[float]) -> bool:
-    """Whether one of the values, or its percentage, rounds to the number as it is written."""
-    value, slack = _value(text), 0.5000001 * 10 ** -len(text.partition(".")[2])
-    return value in values or any(abs(v - value) <= slack or (v < 1 and abs(100 * v - value) <= slack) for v in values)
+def _readings(values: set[float]) -> list[float]:
+    """The values in order, with each fraction as a percentage too. Overlong numbers can make a NaN, which has none."""
+    return sorted(value for value in values | {100 * value for value in values if value < 1} if not isnan(value))
+
+
+def _among(text: str, values: list[float]) -> bool:
+    """Whether one of the values rounds to the number as it is written."""
+    return _near(_value(text), 0.5000001 * 10 ** -len(text.partition(".")[2]), values)
+
+
+def _near(value: float, slack: float, values: list[float]) -> bool:
+    place = bisect_left(values, value - slack)
+    return place < len(values) and values[place] <= value + slack
 
 
 def _derived(operands: list[float]) -> set[float]:
@@ -111,7 +122,7 @@ def _worked_out(operands: list[float], trial: Trial, trace: Trace) -> set[float]
     said |= {COUNTS[word] for word in re.findall(r"\w+", trial.text.casefold()) if word in COUNTS}
     pairs = [(a, b) for a in said for b in said | (facts if len(facts) <= FEW_FACTS else set()) if a != b]
     results = {result for a, b in pairs for result in (a + b, abs(a - b), a * b)}
-    shares = _numbers_in(" ".join(re.findall(r"[\d.]+(?= ?%)", trial.text)))
+    shares = _numbers_in(" ".join(re.findall(r"(?<![\d.])[\d.]++(?= ?%)", trial.text)))
     return results | {b * part / 100 for a, b in pairs if a in shares for part in (a, 100 + a, 100 - a)}
 
 
@@ -119,7 +130,7 @@ def _numbers_in(text: str) -> set[float]:
     return {_value(number) for number in NUMBER.findall(WORD.sub(lambda w: " " if _is_id(w[0]) else w[0], text))}
 
 
-def _roughly(found: re.Match[str], values: set[float]) -> bool:
+def _roughly(found: re.Match[str], values: list[float]) -> bool:
     """For "about 7,500", which is true of 7,540."""
     value, hedged = _value(found[0]), HEDGE.search(found.string[max(found.start() - 20, 0) : found.start()])
-    return bool(hedged) and any(abs(other - value) <= HEDGE_SLACK * value for other in values)
+    return bool(hedged) and _near(value, HEDGE_SLACK * value, values)
