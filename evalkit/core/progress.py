@@ -16,6 +16,7 @@ class Watcher(Protocol):
 
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_said: ContextVar[set[str] | None] = ContextVar("said", default=None)
 
 
 @contextmanager
@@ -27,8 +28,22 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+@contextmanager
+def without_repeats() -> Iterator[None]:
+    """For several stages in a row, each of which would give the same warnings."""
+    token = _said.set(set())
+    try:
+        yield
+    finally:
+        _said.reset(token)
+
+
 def say(message: str) -> None:
     """Tell the user something that is not a result, such as that a run was reopened."""
+    if (said := _said.get()) is not None:
+        if message in said:
+            return
+        said.add(message)
     if watcher := _watcher.get():
         watcher.say(message)
     else:

@@ -1,12 +1,11 @@
 """Stage 3: one call of the agent, to see what its traces will hold before paying for a run."""
 
-import sys
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from evalkit.core.capture.gaps import gaps_in, installed, reported
+from evalkit.core.capture.gaps import gaps_in, instrumentors, reported
 from evalkit.core.files import digest, write_file
 from evalkit.core.runner import fingerprint, try_cases
 from evalkit.core.workspace import Workspace
@@ -64,8 +63,7 @@ def _case(workspace: Workspace, given: Case | str | None) -> Case:
 
 
 def _inputs(workspace: Workspace) -> str:
-    pythons = (workspace.python, Path(sys.executable))
-    return digest([fingerprint(workspace), [installed(python, "*instrumentation*") for python in pythons]])
+    return digest([fingerprint(workspace), instrumentors(workspace)])
 
 
 def _saved(workspace: Workspace) -> _Saved | None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalkit.core.analysis import draft_adapter
 from evalkit.core.files import StrPath, write_file
-from evalkit.core.progress import say
+from evalkit.core.progress import say, without_repeats
 from evalkit.core.project import Address
 from evalkit.core.scoring.scorer import score
 from evalkit.core.workspace import Workspace
@@ -52,9 +52,10 @@ def evaluate(
         say(f"Plan: {', '.join(metric.name for metric in plan.metrics)}")
     if run is None:
         say(f"Cases: {len(draft_cases(workspace, n))}")
-        for gap in instrument(workspace).missing:
-            say(f"Missing from the probe: {gap.message}" + (f"\n  {gap.command}" if gap.command else ""))
-        run = run_trials(workspace, repeats=repeats)
+        with without_repeats():
+            for gap in instrument(workspace).missing:
+                say(f"Missing from the probe: {gap.message}" + (f"\n  {gap.command}" if gap.command else ""))
+            run = run_trials(workspace, repeats=repeats)
     say(f"Trials: {len(run)}")
     draft_metrics(run)
     return report(score(run))

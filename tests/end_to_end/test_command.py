@@ -78,8 +78,7 @@ def test_a_script_that_asks_for_input_as_it_is_imported_is_evaluated_as_a_script
     script = "import os\ndef reply(query): return query + os.environ['SUFFIX']\nprint(reply(input()))\n"
     (tmp_path / "bot/main.py").write_text(script)
     (tmp_path / "bot.env").write_text("SUFFIX=, you said")
-    assert "adapter.py bridges it" in evalkit(
-        "evaluate", "bot/main.py", "-n", "1", "--repeats", "1", "--env-file", "bot.env"
-    )
+    printed = evalkit("evaluate", "bot/main.py", "-n", "1", "--repeats", "1", "--env-file", "bot.env")
+    assert printed.count("adapter.py bridges it") == printed.count("waits for input on import") == 1
     [trial] = ek.Workspace(tmp_path / "evals/bot").runs[-1]
     assert trial.text.strip() == f"{trial.case.query}, you said"

@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import venv
 
 import pytest
 
@@ -116,6 +117,21 @@ def test_a_named_run_is_made_afresh_when_anything_that_shapes_it_changes(make, c
     second = ek.run_trials(ws, name="first", **arguments)
     assert first.path != second.path == ws.runs["first"].path
     assert len(calls()) == 1 + len(second)
+
+
+def test_a_named_run_is_made_afresh_once_an_instrumentor_is_installed(make, tmp_path):
+    venv.create(tmp_path / "venv", symlinks=True)
+    ws = make("def answer(query): return query", python=tmp_path / "venv")
+    first = ek.run_trials(ws, name="first")
+    (next(tmp_path.glob("venv/lib/*/site-packages")) / "openinference_instrumentation_agno-1.0.dist-info").mkdir()
+    assert ek.run_trials(ws, name="first").path != first.path
+
+
+def test_reopening_a_run_with_crashes_says_what_is_not_seen(make, capsys):
+    ws = make("def answer(query): import not_installed")
+    for hinted in (False, True):
+        ek.run_trials(ws, name="first")
+        assert ("use a new name" in capsys.readouterr().err) == hinted
 
 
 @pytest.mark.parametrize(("arguments", "runs"), [("", 2), ("name='shared'", 1)])

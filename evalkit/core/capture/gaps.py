@@ -1,6 +1,7 @@
 """What a trial's trace lacks, and how to add it."""
 
 import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,6 +40,11 @@ def gaps_in(trial: Trial, workspace: "Workspace") -> list[Gap]:
 def reported(trace: Trace | None, key: str) -> list[str]:
     """What `inside.frameworks` noted under this key, in the agent's own interpreter."""
     return next((span.attributes[key] for span in (trace.spans if trace else []) if key in span.attributes), [])
+
+
+def instrumentors(workspace: "Workspace") -> list[list[str]]:
+    """Those in the agent's interpreter and those that evalkit can lend it. Installing one changes the traces."""
+    return [installed(python, "*instrumentation*") for python in (workspace.python, Path(sys.executable))]
 
 
 def installed(python: Path, pattern: str) -> list[str]:

@@ -21,6 +21,8 @@ def claim(ws: Workspace, info: RunInfo, *, even_finished: bool) -> Iterator[Run]
             waiting.advance(0)
             time.sleep(0.2)
     run, lock = held
+    if info.name and any(row.ended_by == "crash" for row in run.rows.values()):
+        say(f"Run {info.name} has crashes. If a package or a shell variable has mended them since, use a new name.")
     try:
         yield run
     except BaseException:

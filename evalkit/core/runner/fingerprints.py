@@ -6,6 +6,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evalkit.core.capture.gaps import instrumentors
 from evalkit.core.files import digest
 from evalkit.core.project import exports, project_files
 from evalkit.core.runner.copies import LARGE, contents
@@ -43,8 +44,8 @@ def fingerprint(workspace: "Workspace", job: Job | None = None) -> str:
 
 
 def inputs_of(workspace: "Workspace", job: Job, cases: list[Case], arguments: Any) -> str:
-    """A run's `inputs`: digests of the agent, of the cases and of the way that it was asked for."""
-    asked = [workspace.masker.data(job.params), job.timeout, job.isolate, arguments]
+    """A run's `inputs`: digests of the agent, of the cases and of the way that it was asked for and traced."""
+    asked = [workspace.masker.data(job.params), job.timeout, job.isolate, instrumentors(workspace), arguments]
     return f"{fingerprint(workspace, job)}-{digest(cases)}-{digest(asked)}"
 
 
