@@ -75,7 +75,7 @@ def test_the_notebook_that_init_writes_runs_and_is_never_overwritten(evalkit, su
 
 def test_a_script_that_asks_for_input_as_it_is_imported_is_evaluated_as_a_script(evalkit, tmp_path):
     (tmp_path / "bot").mkdir()
-    script = "import os\ndef reply(query): return query + os.environ['SUFFIX']\nprint(reply(input()))\n"
+    script = "import os\ndef reply(query): return query + os.environ['SUFFIX']\nprint(reply(input('You: ')))\n"
     (tmp_path / "bot/main.py").write_text(script)
     (tmp_path / "bot.env").write_text("SUFFIX=, you said")
     printed = evalkit("evaluate", "bot/main.py", "-n", "1", "--repeats", "1", "--env-file", "bot.env")

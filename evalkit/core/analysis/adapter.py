@@ -55,14 +55,16 @@ import runpy
 import sys
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 
 def answer(query: str) -> str:
-    """Run the script with the query as its input, and return what it prints."""
+    """Run the script with the query as its input, and return what it prints, without its prompts."""
     script = Path({file!r}).resolve()
     sys.path.insert(0, str(script.parent))
     sys.argv, sys.stdin = [str(script){argument}], io.StringIO(query + "\\n")
-    with redirect_stdout(io.StringIO()) as printed, suppress(EOFError):
+    quietly = patch("builtins.input", lambda prompt="", read=input: read())
+    with quietly, redirect_stdout(io.StringIO()) as printed, suppress(EOFError):
         runpy.run_path(str(script), run_name="__main__")
     return printed.getvalue()
 '''
