@@ -10,7 +10,7 @@ import msgspec
 from evalkit.core.case_fields import case_of, field_named, fields_of, free_id, with_ids
 from evalkit.core.case_tables import json_cases, read_cases, table_cases
 from evalkit.core.drafts import Draft
-from evalkit.core.files import StrPath, digest
+from evalkit.core.files import StrPath, as_json, digest
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Trace
@@ -147,15 +147,13 @@ class CaseFile(Draft, Sequence[Case]):
 
 
 def cases_text(cases: Iterable[Case]) -> str:
-    lines = (msgspec.json.format(msgspec.json.encode(case), indent=0) + b"\n" for case in with_ids(list(cases)))
+    as_json(cases := list(cases))  # before their ids are made from them
+    lines = (msgspec.json.format(as_json(case), indent=0) + b"\n" for case in with_ids(cases))
     return b"".join(lines).decode()
 
 
 def _changed(row: dict[str, Any], changes: dict[str, Any]) -> Case:
-    try:
-        given = fields_of(msgspec.json.decode(msgspec.json.encode(changes)))
-    except TypeError as error:
-        raise EvalkitError(f"A case holds only JSON data. {error}.") from None
+    given = fields_of(msgspec.json.decode(as_json(changes)))
     replaced = {field_named(name) for name in changes if "." not in name}
     fields = {field: value for field, value in row.items() if field not in replaced}
     for field, value in given.items():

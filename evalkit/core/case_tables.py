@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -14,7 +15,7 @@ import msgspec
 from pydantic_core import from_json
 
 from evalkit.core.case_fields import TASK_FIELDS, Row, as_text, cases_of, field_named
-from evalkit.core.files import StrPath, read_text
+from evalkit.core.files import StrPath, as_json, read_text
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEADER_WITHIN = 30
+MOST_CELLS = 5_000_000
 MARKDOWN_RULE = re.compile(r"[-:\s]*")
 NO_HEADER = "no column holds the task. Name one of them query, input, question, prompt, inputs or turns."
 
@@ -161,9 +163,8 @@ def _under_header(table: list[Cells], origin: str, unit: str) -> Iterator[Row]:
 
 
 def _refuse_twins(names: list[str], place: str) -> None:
-    if len(set(names)) < len(names):
-        twin = next(name for name in names if names.count(name) > 1)
-        raise EvalkitError(f"{place}: two columns are named {twin!r}. Rename one.")
+    if twins := [name for name, count in Counter(names).items() if count > 1]:
+        raise EvalkitError(f"{place}: two columns are named {twins[0]!r}. Rename one.")
 
 
 def _workbook_cases(path: Path) -> list[Case]:
@@ -190,6 +191,10 @@ def _workbook_cases(path: Path) -> list[Case]:
 def _sheet_cells(book: "CalamineWorkbook", name: str, merges: bool) -> list[Cells]:
     """A sheet's cells as text. One that is merged down several rows, such as a scenario, belongs to each."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+    last_row, last_column = (place + 1 for place in sheet.end or (0, 0))
+    if last_row * last_column > MOST_CELLS:
+        reach = f"Sheet {name} reaches row {last_row:,} and column {last_column:,}, which is over {MOST_CELLS:,} cells"
+        raise EvalkitError(f"{reach}. Delete the rows and columns beyond the cases, or save it as CSV.")
     rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else []:
         for row in rows[top + 1 : bottom + 1]:
@@ -212,7 +217,7 @@ def _frame_rows(frame: Any) -> Iterator[Row]:
     for number, (values, present) in enumerate(zip(frame.to_numpy(object), frame.notna().to_numpy(), strict=True)):
         row = {name: value for name, value, there in zip(names, values, present, strict=True) if there}
         if any(not isinstance(value, str) or value for value in row.values()):
-            yield number, msgspec.json.decode(msgspec.json.encode(row, enc_hook=_plain))
+            yield number, msgspec.json.decode(as_json(row, _plain))
 
 
 def _plain(value: Any) -> Any:

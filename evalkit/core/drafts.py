@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import msgspec
 from msgspec import Struct
 
-from evalkit.core.files import digest, locked, read_text, write_file
+from evalkit.core.files import as_json, digest, locked, read_text, write_file
 from evalkit.core.progress import say
 from evalkit.records.errors import Conflict, EvalkitError
 from evalkit.records.shown import Shown
@@ -123,7 +123,7 @@ class Draft(Shown):
     def draft(self, request: dict[str, Any], make: Callable[[], Drafted], *, redraft: bool = False) -> Self:
         """Call `make` only if the file is missing, or unedited with changed inputs, or `redraft` is asked for."""
         origin, basis, version = self.origin, digest(self.basis()), self.version
-        request = msgspec.json.decode(self.workspace.masker.json(msgspec.json.encode(request)))
+        request = msgspec.json.decode(self.workspace.masker.json(as_json(request)))
         if self.exists() and not redraft:
             current = (origin.request, origin.basis) == (request, basis)
             if current or self.review_state != "draft":

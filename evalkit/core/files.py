@@ -1,9 +1,10 @@
 """Reading and writing files so that a crash or a second writer loses nothing."""
 
 import hashlib
+import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,15 +19,39 @@ _canonical = msgspec.json.Encoder(order="deterministic", enc_hook=str)
 
 def digest(value: Any) -> str:
     """A short hash of JSON-like data, whatever the order of its keys."""
-    return hashlib.sha256(value if isinstance(value, bytes) else _canonical.encode(value)).hexdigest()[:16]
+    try:
+        content = value if isinstance(value, bytes) else _canonical.encode(value)
+    except UnicodeEncodeError:  # a file's name in another encoding
+        content = ascii(value).encode()
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def as_json(value: Any, convert: Callable[[Any], Any] | None = None) -> bytes:
+    """Encode what a user gave, or say why JSON cannot hold it. `convert` is for types that JSON lacks."""
+    try:
+        return msgspec.json.encode(value, enc_hook=convert)
+    except UnicodeEncodeError as error:
+        text = ascii(error.object[max(error.start - 30, 0) : error.end + 30][:100])
+        advice = "Remove it or, if it is from a path or a command line, set PYTHONUTF8=1."
+        raise EvalkitError(f"The text {text} holds a character that is not valid Unicode. {advice}") from None
+    except (TypeError, ValueError, RecursionError) as error:
+        raise EvalkitError(f"Only JSON data can be saved. {error}. Give that value as text.") from None
+
+
+def valid_text(text: str) -> str:
+    """With a ? for each half of a character, as in a cut emoji or a file's name in another encoding."""
+    return text.encode(errors="replace").decode()
 
 
 def read_text(path: Path) -> str:
+    """UTF-8, or the UTF-16 that Windows calls Unicode. Other encodings can only be guessed at, so they are refused."""
     try:
-        return path.read_text("utf-8-sig")
+        with path.open("rb") as file:
+            return path.read_text(json.detect_encoding(file.read(4)))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise EvalkitError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        advice = 'Save the file as UTF-8; in Excel, choose "CSV UTF-8" or .xlsx.'
+        raise EvalkitError(f"{path}, line {line}: this is not UTF-8 text. {advice}") from None
     except OSError as error:
         raise EvalkitError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 

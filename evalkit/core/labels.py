@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from evalkit.core.files import locked, read_text, write_file
+from evalkit.core.files import as_json, locked, read_text, write_file
 from evalkit.records.errors import EvalkitError
 from evalkit.records.score import Label
 
@@ -21,14 +21,14 @@ def read_labels(workspace: "Workspace") -> list[Label]:
     for number, line in enumerate(read_text(path).split("\n") if path.exists() else [], 1):
         try:
             labels += [_label.decode(line)] if line.strip() else []
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise EvalkitError(f"{path}, line {number}: {error}. Correct or remove that line.") from None
     return labels
 
 
 def add_labels(workspace: "Workspace", labels: Iterable[Label]) -> None:
-    path = workspace.path / "labels.jsonl"
-    added = workspace.masker.text(msgspec.json.Encoder().encode_lines(labels).decode())
+    path, masker = workspace.path / "labels.jsonl", workspace.masker
+    added = b"".join(masker.json(as_json(label)) + b"\n" for label in labels).decode()
     with locked(workspace.cache / "labels.lock"):
         kept = read_text(path).rstrip() if path.exists() else ""
         write_file(path, f"{kept}\n{added}" if kept else added)

@@ -16,6 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from evalkit.core.files import StrPath, digest, locked, write_file, writing
+from evalkit.core.secrets import MASK
 from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
 from evalkit.records.trace import Usage
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 TrialKey = tuple[str, int]
 PREVIEW = 160
+MASKED = f"Some trials held secrets, so metrics see {MASK} in their place. To catch a leak, look for that text."
 
 
 class RunInfo(Struct, frozen=True, kw_only=True):
@@ -129,6 +131,8 @@ class Run(Shown):
                 plain = msgspec.json.encode(trial)
                 if (line := masker.json(plain)) is not plain:
                     trial = _trial.decode(line)
+                if MASKED not in self.info.notes and MASK.encode() in line and MASK in repr(trial.content):
+                    self.describe(notes=[*self.info.notes, MASKED])
                 row = _summarise(trial, trials.tell(), len(line))
                 with writing(path, make_folder=False):
                     for file, record in ((trials, line), (index, msgspec.json.encode(row))):
@@ -230,7 +234,8 @@ def _summarise(trial: Trial, offset: int, size: int) -> Row:
     )
 
 
-def _tail(path: Path) -> IO[bytes]:
+@contextmanager
+def _tail(path: Path) -> Iterator[IO[bytes]]:
     """Open for appending, on a fresh line even if the last writer was killed in the middle of one."""
     with writing(path):
         file = path.open("a+b")
@@ -238,9 +243,13 @@ def _tail(path: Path) -> IO[bytes]:
             file.seek(-1, 2)
             if file.read(1) != b"\n":
                 file.write(b"\n")
-    return file
+    try:
+        yield file
+    finally:
+        with writing(path, make_folder=False):  # Closing writes again whatever a full disk refused.
+            file.close()
 
 
 def natural(name: str) -> list[str | int]:
     """A sort key that puts case-2 before case-10."""
-    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name))]
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d{1,100})", name))]

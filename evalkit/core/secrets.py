@@ -10,10 +10,12 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from typing import TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import msgspec
 from pydantic_core import SchemaValidator, core_schema
+
+from evalkit.core.files import as_json
 
 MASK = "[masked]"
 T = TypeVar("T")
@@ -41,7 +43,7 @@ _SHAPES = (
 )
 # A key starts a word, or follows an escape such as \n or %3D. "risk-assessment-framework" holds none.
 _SHAPED = rf"(?P<before>^|[^A-Za-z0-9_-]|\\[nrt]|%3D|%20)(?P<secret>{'|'.join(_SHAPES)})"
-_CREDENTIAL = r"[A-Za-z0-9._~+/-]"
+_CREDENTIAL = r"(?:[A-Za-z0-9._~+/-]|\\+/)"
 _PRIVATE_KEY = (
     r"(?P<before>--BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(?P<secret>(?:-?[A-Za-z0-9+/=:, \r\n]|\\+[nr/]){40,})"
 )
@@ -50,6 +52,12 @@ _HEADER = rf"(?P<before>orization[\\\x22']*[:=][\\\x22' ]*(?:[Bb]earer|Basic|Tok
 _IN_ADDRESS = r"(?P<before>://[^ \n:/@\x22'\\]*:)(?P<secret>[^ \n/@\x22'\\{$\[][^ \n/\x22'\\]*)(?P<after>@)"
 _IN_QUERY = rf"(?P<before>[?&](?:key|sig|signature|X-Amz-Signature)=)(?P<secret>(?:{_CREDENTIAL}|%){{20,}}=*)"
 _WEBHOOK = r"(?P<before>hooks\.slack\.com/services/)(?P<secret>[A-Za-z0-9/]{20,})"
+# A value that follows its name in a list of headers or of a command's words, or a flag in a command.
+_FLAG = r"--[a-z-]{0,20}(?:api[_-]?key|token|password|secret)"
+_PAIR = (
+    rf"(?P<before>(?:{_FLAG} |(?:{_FLAG}|(?i:api-?key|subscription-key|(?:auth|access|api)-token|authorization))"
+    rf"\\*[\x22'], ?(?:\\*[\x22']value\\*[\x22']: ?)?b?\\*[\x22'](?:Bearer |Basic )?))(?P<secret>{_CREDENTIAL}{{8,}}=*)"
+)
 _PATTERNS = (_SHAPED, _PRIVATE_KEY, _HEADER, _BEARER, _IN_ADDRESS, _IN_QUERY, _WEBHOOK)
 # What those patterns also catch: sk-learn-compatible-estimators, "Bearer authentication", localhost:80?to=me@home.
 _WORDS = r"(?!sk-(?:ant|proj|test)-)[a-z]+(?:[-_][a-z]{,14})+"
@@ -59,6 +67,7 @@ _HARMLESS = {
     _HEADER: r"(?i)token\.?|your[-_].*",
     _BEARER: r"[A-Za-z][a-z]+\.?|YOUR_[A-Z_]+",
     _IN_ADDRESS: r"\d+[?#].*",
+    _PAIR: r"[a-z_/.-]+|[A-Z_]+|[A-Z][a-z]+(?:-[A-Z][a-z]+)*|-.*",
 }
 
 # Any value of the first kind of field is secret. The second kind has everyday senses, so its value must look random.
@@ -102,14 +111,15 @@ def _holding(value: bytes) -> Callable[[bytes], bool]:
     return lambda content: value in content
 
 
-_KEYS = [(_finder(pattern), re.compile(pattern)) for pattern in _PATTERNS]
+_KEYS = [(_finder(pattern), re.compile(pattern)) for pattern in (*_PATTERNS, _PAIR)]
 _may_hold_field = _finder(_FIELD_HINT)
-_may_hold_any = _finder(*_PATTERNS, _FIELD_HINT)
+_may_hold_any = _finder(*_PATTERNS, _PAIR, _FIELD_HINT)
 # These match wherever the one above does, but start with fixed strings, so a whole trace is ruled out quickly.
 _ROUGH_CHECKS = (
     _finder(rf"(?:(?-u:\b)|\\[nrt]|%3D|%20){_SHAPES[0]}", *_PATTERNS[1:]),
     _finder(*_SHAPES[1:]),
-    _finder(rf"""(?:{_ENDINGS})\\*["']? *[:=] *(?:[^ {{0-9]|[0-9]+[^0-9,}}])"""),
+    _finder(rf"""(?:{_ENDINGS})\\*["']? *[:=] *(?:[^ {{0-9]|[0-9]+[^0-9,}}])""", rf"""(?:{_ENDINGS})\\*["'],"""),
+    _finder(f"{_FLAG} "),
 )
 
 
@@ -119,6 +129,8 @@ class Masker:
     def __init__(self, variables: Mapping[str, str] | None = None) -> None:
         named = [*os.environ.items(), *(variables or {}).items()]
         values = {value.strip() for name, value in named if _is_secret_variable(name, value.strip())}
+        values |= {secret for _, value in named for secret in _secrets_within(value)}
+        values |= {value.replace("/", "\\/") for value in values}  # as PHP writes JSON
         values |= {quote(value, safe="", errors="replace") for value in values}  # as written in an address
         for _ in range(3):  # as written in JSON, which may itself be within JSON
             values |= {json.dumps(value, ensure_ascii=plain)[1:-1] for value in values for plain in (True, False)}
@@ -148,7 +160,7 @@ class Masker:
 
     def data(self, value: T) -> T:
         """Mask a record or JSON-like data."""
-        encoded = msgspec.json.encode(value)
+        encoded = as_json(value)
         masked = self.json(encoded)
         return value if masked is encoded else msgspec.json.decode(masked, type=type(value))
 
@@ -171,8 +183,15 @@ class Masker:
             return found[0] if masked == text else msgspec.json.encode(masked) + (found["colon"] or b"")
 
         if _may_hold_any(part) or any(check(part) for check in self._value_checks):
-            return _STRING_OR_BRACE.sub(mask, part)
+            return _STRING_OR_BRACE.sub(mask, re.sub(_PAIR, _masked_key, part.decode()).encode())
         return part
+
+
+def _secrets_within(value: str) -> set[str]:
+    """The password of an address or the key in a command, which an error may quote on its own."""
+    found = [match["secret"] for pattern in (_IN_ADDRESS, _PAIR) for match in re.finditer(pattern, value)]
+    # A password that is a word is often the name of the user or the product too.
+    return {form for secret in found for form in (secret, unquote(secret)) if _could_be_key(secret)}
 
 
 def _is_secret_variable(name: str, value: str) -> bool:
@@ -182,7 +201,7 @@ def _is_secret_variable(name: str, value: str) -> bool:
         return False  # it says where the secret is
     # Masking a value that is also a word would mangle ordinary text.
     if re.search("(?i)api|pass|secret", name):
-        return len(value) >= 8 or (len(value) >= 6 and _mixes_letters_and_digits(value))
+        return len(value) >= 8 or _could_be_key(value)
     return len(value) >= 8 and not re.fullmatch(r"[A-Za-z_]{,15}|<.*>|[\w/-]+\.[a-z]{2,5}", value)
 
 
@@ -207,7 +226,7 @@ def _masked_field(field: re.Match[str]) -> str:
     elif _SETTING.search(field.string, max(0, name_end - 64), field.start("value")):
         secret = _is_given(value, spaces=False)
     else:  # prose or code, where `password=password` names a variable
-        secret = len(value) >= 6 and _mixes_letters_and_digits(value)
+        secret = _could_be_key(value)
     is_attribute = not field["quote"] and re.fullmatch(r"[a-z_]+(\.\w+)+", value)
     return field["name"] + field["between"] + MASK if secret and not is_attribute else field[0]
 
@@ -231,6 +250,10 @@ def _looks_random(value: str) -> bool:
     if len(word) < 16 or len(words) > 2 or re.fullmatch("0x[0-9a-fA-F]{40}", word):
         return False
     return _mixes_letters_and_digits(word) and bool(re.search(r"[A-Za-z]\d|\d[A-Za-z]|\d{5}", word))
+
+
+def _could_be_key(word: str) -> bool:
+    return len(word) >= 6 and _mixes_letters_and_digits(word)
 
 
 def _mixes_letters_and_digits(word: str) -> bool:

@@ -13,6 +13,7 @@ from evalkit.core.case_file import CaseFile
 from evalkit.core.files import StrPath, read_text, write_file
 from evalkit.core.metric_file import MetricFile
 from evalkit.core.plan_file import PlanFile
+from evalkit.core.progress import say
 from evalkit.core.project import Address, project_folder, relative
 from evalkit.core.runs import Runs
 from evalkit.core.secrets import Masker
@@ -29,7 +30,7 @@ FORMAT = 1
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """evalkit.toml. Paths are relative to the workspace."""
 
-    format: int
+    format: int = FORMAT
     agent: str | list[str] | None = None
     environment: str | None = None
     python: str | None = None
@@ -105,6 +106,7 @@ class Workspace(Shown):
         in_memory = {
             key: getattr(held, "target", held) for key, held in self._live.items() if not getattr(self.settings, key)
         }
+        in_memory |= {key: getattr(self.settings, key) for key in self._masked}
         return Workspace(self.path, **in_memory | {key: value for key, value in settings.items() if value is not None})
 
     @property
@@ -146,14 +148,14 @@ class Workspace(Shown):
 
     @property
     def masker(self) -> Masker:
-        return Masker(self.variables)
+        return Masker(self.variables | {"agent": str(self.settings.agent)})
 
     @property
     def profile(self) -> Profile:
         """What the agent's source shows as it is now, with files relative to `source`."""
         from evalkit.core.analysis import profile_of
 
-        return profile_of(self.agent, self.source)
+        return self.masker.data(profile_of(self.agent, self.source))
 
     @cached_property
     def model(self) -> "Model | None":
@@ -182,13 +184,13 @@ class Workspace(Shown):
     def _read(self) -> Settings:
         file = self.path / "evalkit.toml"
         if not file.exists():
-            return Settings(format=FORMAT)
+            return Settings()
         try:
             data = tomllib.loads(read_text(file))
-            if data.get("format", FORMAT) != FORMAT:
+            if isinstance(data.get("format"), int) and data["format"] != FORMAT:
                 raise EvalkitError(f"{file} has format {data['format']!r}; this evalkit reads {FORMAT}. Upgrade it.")
             return msgspec.convert(data, Settings)
-        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        except (ValueError, RecursionError) as error:
             names = ", ".join(Settings.__struct_fields__)
             raise EvalkitError(f"{file}: {error}. Correct it; the settings are {names}.") from None
 
@@ -198,19 +200,31 @@ class Workspace(Shown):
             self.settings = msgspec.convert(msgspec.structs.asdict(before) | changes, Settings)
         except msgspec.ValidationError as error:
             raise EvalkitError(f"Workspace: {error}. Correct that argument.") from None
-        if file.exists() and self.settings == before:
+        # A URL, a command or a stub may hold a key. What the user wrote in the file by hand stays as it is.
+        typed = {
+            key: changes[key] for key in ("agent", "stubs") if changes.get(key) not in (None, getattr(before, key))
+        }
+        masked = self.masker.data(typed) if typed else {}
+        self._masked = [key for key in typed if masked[key] != typed[key]]
+        changes |= {key: masked[key] for key in self._masked}
+        if file.exists() and all(value == getattr(before, key) for key, value in changes.items()):
             return
+        for key in self._masked:
+            say(f"A secret in {key} is left out of {file}, so pass {key}= whenever you open this workspace.")
         import tomlkit
 
         document = tomlkit.parse(read_text(file) if file.exists() else f"format = {FORMAT}\n")
         for key, value in changes.items():
-            if value is None:
-                document.pop(key, None)
-            else:
-                document[key] = value
+            try:
+                if value is None:
+                    document.pop(key, None)
+                else:
+                    document[key] = value
+            except ValueError:
+                raise EvalkitError(f"{key} cannot be saved in {file}. Use JSON data that holds no None.") from None
         if not (self.path / ".gitignore").exists():
             write_file(self.path / ".gitignore", "runs/\n.cache/\n")
-        write_file(file, self.masker.text(tomlkit.dumps(document)))
+        write_file(file, tomlkit.dumps(document))
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.path)!r})"

@@ -190,11 +190,17 @@ def _command(words: list[str], session: Session, query: str | None) -> Any:
 
 
 def _endpoint(url: str, session: Session, query: str | None) -> Any:
+    from base64 import b64encode
     from urllib.error import HTTPError, URLError
+    from urllib.parse import unquote_to_bytes, urlsplit
     from urllib.request import Request, urlopen
 
     headers = {"Content-Type": "application/json", "traceparent": session.traceparent}
+    login = urlsplit(url).netloc.rpartition("@")[0]
+    url = url.replace(f"//{login}@", "//", 1)
     request = Request(url, json.dumps(session.request(query)).encode(), headers)
+    if login:
+        request.add_unredirected_header("Authorization", f"Basic {b64encode(unquote_to_bytes(login)).decode()}")
     if token := os.environ.get("EVALKIT_AGENT_TOKEN"):
         request.add_unredirected_header("Authorization", f"Bearer {token}")
     try:

@@ -6,7 +6,6 @@ import enum
 import json
 import math
 import os
-import reprlib
 import time
 import traceback
 from collections.abc import Mapping
@@ -69,7 +68,7 @@ def json_text(value: Any) -> str:
         return _encode(value)
     with suppress(Exception):
         return _encode(repr(value))
-    return _encode(reprlib.repr(value))
+    return _encode(f"<{type(value).__name__} that cannot be recorded>")
 
 
 def text_of(value: Any) -> str:

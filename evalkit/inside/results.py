@@ -11,6 +11,7 @@ from enum import Enum
 from typing import Any
 
 MAX_DEPTH = 100
+MAX_BITS = 14_000  # Python refuses to write or read a number of over 4,300 digits
 
 
 def _joined(content: Any) -> Any:
@@ -68,6 +69,8 @@ def as_data(value: Any, within: tuple[int, ...] = ()) -> Any:
     """`value` as JSON data. What has no such form becomes its text."""
     if isinstance(value, Enum):
         value = value.value
+    if isinstance(value, int) and value.bit_length() > MAX_BITS:
+        return f"[a number of {value.bit_length():,} bits]"
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):

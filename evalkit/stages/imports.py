@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from evalkit.core.case_fields import with_ids
-from evalkit.core.files import StrPath, digest
+from evalkit.core.files import StrPath, digest, valid_text
 from evalkit.core.progress import say
 from evalkit.core.run_archive import is_saved_run, restore_run
 from evalkit.core.runs import Run, RunInfo
@@ -21,6 +21,7 @@ from evalkit.records.trace import Trace
 from evalkit.records.trial import EndedBy, Trial
 
 ID_FIELDS = ("test_id", "case_id", "task_id", "question_id", "question_ID", "sample_id")
+UNFINISHED = "This import was cut short, so the run may lack trials. Import it again."
 
 
 def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
@@ -43,7 +44,9 @@ def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
                 continue
             say(f"Reopened run {run.name}, which was imported from the same content.")
             return run
-    run = ws.runs.create(RunInfo(name=name or path.resolve().name.partition(".")[0], imported=True))
+    # Only a kill leaves this note behind.
+    info = RunInfo(name=name or valid_text(path.resolve().name.partition(".")[0]), imported=True, notes=[UNFINISHED])
+    run = ws.runs.create(info)
     try:
         if saved:
             restore_run(run, path, name)
@@ -52,7 +55,7 @@ def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
     except BaseException:
         shutil.rmtree(run.path)  # half an import would pass for a whole one, and the source still has it all
         raise
-    run.describe(inputs=inputs)
+    run.describe(inputs=inputs, notes=[note for note in run.info.notes if note != UNFINISHED])
     for note in run.info.notes:
         say(note)
     return run
@@ -107,7 +110,7 @@ def _add_traces(run: Run, path: Path, cases: _Cases) -> None:
         raise EvalkitError(f"There are no traces of an agent in {path}. {' '.join(notes)}")
     total = sum(map(len, taken.values()))
     notes += [f"{count:,} of {total:,} traces {caveat}." for caveat, count in caveats.items() if count]
-    run.describe(notes=notes, planned=total)
+    run.describe(notes=[*notes, *run.info.notes], planned=total)
 
 
 def _case_of(trace: Trace) -> Case:

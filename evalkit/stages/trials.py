@@ -84,6 +84,7 @@ def run_trials(
         # A round of every case comes before the next, so that a run that stops early has covered the most.
         wanted = [(case, index) for index in range(repeats) for case in cases if (case.test_id, index) not in kept]
         if not wanted:
+            _set_notes(run, [])  # in case it was stopped just after its last trial
             say(f"Reopened run {run.name}, as its source, settings and cases are unchanged. The agent was not called.")
             return run
         if run.rows:
@@ -121,7 +122,7 @@ def _check_numbers(**numbers: Any) -> None:
 def _as_json(params: dict[str, Any]) -> dict[str, Any]:
     try:
         return msgspec.json.decode(msgspec.json.encode(params), type=dict[str, Any])
-    except (TypeError, msgspec.ValidationError, RecursionError) as error:
+    except (TypeError, ValueError, RecursionError) as error:
         raise EvalkitError(f"params must be a dict of JSON data, to be saved with the run: {error}.") from None
 
 

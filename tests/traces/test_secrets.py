@@ -54,6 +54,14 @@ def test_a_variables_value_is_masked_however_json_escapes_it(depth):
         ("GET /login?password=letmein&user=2", "GET /login?password=[masked]&user=2"),
         ("DEBUG=1\nDB_PASSWORD=letmein\n", "DEBUG=1\nDB_PASSWORD=[masked]\n"),
         ("{'cookie': 'a=b; c=d; id=Zx81kd92Lq0aB7fk20'}", "{'cookie': '[masked]'}"),
+        ("[(b'x-api-key', b'Zx81kd92')]", "[(b'x-api-key', b'[masked]')]"),
+        (
+            '{"name": "Authorization", "value": "Basic dXNlcjpwdw=="}',
+            '{"name": "Authorization", "value": "Basic [masked]"}',
+        ),
+        ("cli --api-key Zx81kd92 --verbose", "cli --api-key [masked] --verbose"),
+        (r"sent a1\/b2+c3 and Bearer Zx81\/kd92Lq0a", "sent [masked] and Bearer [masked]"),
+        ("wrong password s3cret/pw", "wrong password [masked]"),
         ("login(password='two words')", "login(password='[masked]')"),
         ('{"api_key": "cut-short-by-a-lim', '{"api_key": "[masked]'),
         ("tried hunter2 and a1%2Fb2%2Bc3", "tried [masked] and [masked]"),
@@ -65,7 +73,7 @@ def test_a_variables_value_is_masked_however_json_escapes_it(depth):
     ],
 )
 def test_secrets_in_headers_addresses_and_code_are_masked(text, masked):
-    masker = Masker({"DB_PASSWORD": "hunter2", "SHOP_TOKEN": "a1/b2+c3"})
+    masker = Masker({"DB_PASSWORD": "hunter2", "SHOP_TOKEN": "a1/b2+c3", "DB": "mysql://app:s3cret%2Fpw@db"})
     assert masker.text(text) == masked
     assert masker.data([text]) == [masked]
 
@@ -79,6 +87,7 @@ def test_secrets_in_headers_addresses_and_code_are_masked(text, masked):
         'secret = input("Password: ").strip("x")',
         '{"max_tokens": 512, "token": "the", "authorization": "approved", "key": "colour"}',
         '{"next_page_token": "f00dfeed1234f00dfeed", "password": {"type": "string"}, "api_key": null}',
+        "Pass --api-key YOUR_API_KEY or --token --verbose, and allow ['Authorization', 'Content-Type'].",
         "sort by created_at at http://localhost:8000/a@b with the password postgres",
         "customerId, orders-by-customer, <|endoftext|> and reports/2024/q1.csv",
         "Bearer Authentication at http://localhost:3000?email=a@b.com with hf_hub_download_with_a_very_long_name_here",
@@ -99,7 +108,7 @@ def test_ordinary_text_is_left_alone(text):
         {"token": "0x6B175474E89094C44Da98b954EedeAC495271d0F"},
         {"token": "spring-sale-2024-coupon", "cookie": "chocolate-chip-12-pack"},
         {"NextContinuationToken": "Zx81kd92Lq0aB7fk20dkQ", "pagination_token": "Zx81kd92Lq0aB7fk20dkQ"},
-        {"reset_password": "yes", "required": ["password", "city"]},
+        {"reset_password": "yes", "required": ["password", "city", "api_key", "address1"]},
     ],
 )
 def test_a_tools_ordinary_arguments_are_left_alone(arguments, depth):
@@ -113,6 +122,10 @@ def test_a_secret_is_found_in_any_of_a_documents_objects():
 
 def test_a_header_recorded_as_a_list_is_masked():
     assert Masker().data({"http.request.header.x-api-key": ["abc"]}) == {"http.request.header.x-api-key": ["[masked]"]}
+
+
+def test_a_header_recorded_as_a_pair_is_masked():
+    assert Masker().data([["X-Api-Key", "Zx81kd92"], ["Age", "1"]]) == [["X-Api-Key", "[masked]"], ["Age", "1"]]
 
 
 PIECES = st.sampled_from(['"', "\\", "password", "api_key", ":", "=", " ", "'", "\n", KEYS[0], "12345678", "é"])

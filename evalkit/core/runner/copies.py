@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from evalkit.core.files import valid_text
 from evalkit.core.project import NOT_SOURCE, project_entries
 from evalkit.records.errors import EvalkitError
 
@@ -108,7 +109,7 @@ class Copy:
             if (was or now) and NOT_SOURCE.isdisjoint(name.split("/")):
                 text = _text(self.root / name, min(room, MAX_TEXT)) if now else None
                 if not (was and now and self._only_touched(name, text)):
-                    files[name] = text
+                    files[valid_text(name)] = text
                     room -= len(text or "")
         self._texts |= files
         return files
@@ -170,7 +171,7 @@ def _stamp(status: os.stat_result) -> Stamp:
 
 def _text(file: Path, limit: int) -> str | None:
     if file.is_symlink():
-        return f"[a link to {file.readlink()}]"
+        return f"[a link to {valid_text(str(file.readlink()))}]"
     if not file.is_file():
         return None
     try:

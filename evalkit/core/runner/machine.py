@@ -15,7 +15,7 @@ import msgspec
 
 from evalkit import inside
 from evalkit.core.capture import Receiver
-from evalkit.core.files import write_file
+from evalkit.core.files import as_json, write_file
 from evalkit.core.runner.attempt import Attempt, Follower, Task, User
 from evalkit.core.runner.copies import Copy, Snapshot
 from evalkit.core.runner.job import Job
@@ -83,6 +83,9 @@ class Machine:
 
     def _start_supervisor(self) -> "subprocess.Popen[bytes]":
         python = self._job.python or sys.executable
+        # Forking a process that has imported libraries is safe only on Linux.
+        extras = {"scratch": str(self._scratch), "fork": sys.platform == "linux"}
+        job = as_json(msgspec.structs.asdict(self._job) | extras)
         self._control, far_end = socket.socketpair()
         with far_end:
             try:
@@ -99,11 +102,9 @@ class Machine:
             except OSError as error:
                 self._control.close()
                 raise EvalkitError(f"Cannot start {python}: {error.strerror}. Check the workspace's python=.") from None
-        # Forking a process that has imported libraries is safe only on Linux.
-        extras = {"scratch": str(self._scratch), "fork": sys.platform == "linux"}
         assert supervisor.stdin
         with suppress(BrokenPipeError), supervisor.stdin:
-            supervisor.stdin.write(msgspec.json.encode(msgspec.structs.asdict(self._job) | extras))
+            supervisor.stdin.write(job)
         return supervisor
 
     def _environment(self, python: str) -> dict[str, str]:

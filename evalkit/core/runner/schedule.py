@@ -17,6 +17,7 @@ from evalkit.core.runner.kernel import Kernel
 from evalkit.core.runner.machine import Machine
 from evalkit.core.runner.simulated_user import SimulatedUser
 from evalkit.core.runner.verdicts import hidden_faults, refuse_bad_setup, trial_of
+from evalkit.core.secrets import MASK
 from evalkit.core.traces import trace_of
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
@@ -77,6 +78,10 @@ class Schedule:
     ) -> None:
         """Return when all are saved or the budget is spent. An interrupt or a bad set-up ends the running ones."""
         check_reach(self._workspace)
+        for key in ("agent", "stubs"):
+            if MASK in str(getattr(self._workspace.settings, key)):
+                advice = f"Pass {key}= to Workspace again or, if the secret is made up, type it into that file."
+                raise EvalkitError(f"A secret in {key} was left out of {self._workspace.path}/evalkit.toml. {advice}")
         if str(adapter := self._workspace.path / "adapter.py") == self._job.agent.target:
             say(f"Calling {adapter} in place of the workspace's agent. Delete it to call the agent directly.")
         if (simulated := [case.test_id for case, _ in wanted if case.user]) and self._workspace.model is None:

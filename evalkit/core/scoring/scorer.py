@@ -7,13 +7,16 @@ from multiprocessing.pool import ThreadPool
 from numbers import Real
 from typing import Any
 
-from evalkit.core.files import digest
+import msgspec
+
+from evalkit.core.files import digest, valid_text
 from evalkit.core.graders.metric import Grader
 from evalkit.core.progress import Progress, say
 from evalkit.core.runs import Run
 from evalkit.core.scoring.loading import describe_fault, load_module
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.scoring.sheet import Column, Line, Sheet, answer_key
+from evalkit.core.secrets import MASK
 from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import PlannedMetric
@@ -85,11 +88,24 @@ def grade(grader: Grader, planned: PlannedMetric, trial: Trial) -> Score:
         what = "crashed" if trial.ended_by == "crash" else "ran out of time"
         return Score("fail", 0.0, f"The agent {what}: {last_line}".removesuffix(": "))
     try:
-        return _as_score(grader.grade(trial), planned, trial)
+        result = _as_score(grader.grade(trial), planned, trial)
+        other = _with_other_secrets(trial) if planned.kind == "code" else None
+        if other and _as_score(grader.grade(other), planned, other).status != result.status:
+            return Score("unknown", reason="This turns on an expected value that is masked, as it looks like a secret.")
+        return result
     except (Exception, SystemExit) as error:
         if isinstance(error, EvalkitError) and not isinstance(error, ModelError) and planned.kind != "code":
             raise
-        return Score("error", reason=describe_fault(error))
+        return Score("error", reason=valid_text(describe_fault(error)))
+
+
+def _with_other_secrets(trial: Trial) -> Trial | None:
+    """The trial with each masked value of its answer key changed, if it has any. Two masks need not hide the same."""
+    key = msgspec.json.encode({"expected": trial.case.expected, "reference": trial.case.reference}).decode()
+    if MASK not in key:
+        return None
+    changed = msgspec.json.decode(key.replace(MASK, "[another secret]"))
+    return msgspec.structs.replace(trial, case=msgspec.structs.replace(trial.case, **changed))
 
 
 def _as_score(verdict: Any, planned: PlannedMetric, trial: Trial) -> Score:
@@ -102,11 +118,11 @@ def _as_score(verdict: Any, planned: PlannedMetric, trial: Trial) -> Score:
     if isinstance(verdict, bool):
         return Score("pass" if verdict else "fail", float(verdict))
     given = verdict if isinstance(verdict, Score) else Score(value=verdict)
-    status, value = given.status, given.value
+    status, value, reason = given.status, given.value, valid_text(str(given.reason))
     recorded = range(len(trial.trace.spans) if trial.trace else 0)
     spans = [int(span) for span in given.spans if span in recorded]
     if status in ("unknown", "error", "skipped"):
-        return Score(status, None, str(given.reason), spans)
+        return Score(status, None, reason, spans)
     if value is None and status is not None:
         value = float(status == "pass")
     if status not in ("pass", "fail", None) or not isinstance(value, Real) or not 0 <= value <= 1:
@@ -115,7 +131,7 @@ def _as_score(verdict: Any, planned: PlannedMetric, trial: Trial) -> Score:
         )
     if status is None or (isinstance(given, PartialCredit) and "threshold" in planned.model_fields_set):
         status = "pass" if value >= planned.threshold else "fail"
-    return Score(status, float(value), str(given.reason), spans)
+    return Score(status, float(value), reason, spans)
 
 
 def _carry_over(run: Run, sheet: Sheet, saved: Sheet | None) -> None:
@@ -124,7 +140,8 @@ def _carry_over(run: Run, sheet: Sheet, saved: Sheet | None) -> None:
     unchanged = (
         {c.name for c in saved.columns if c.identity in {new.identity for new in sheet.columns}} if saved else set()
     )
-    current = {case.test_id: case for case in run.workspace.cases} if run.workspace.cases.exists() else {}
+    # Masked as the trials were, so that like is compared with like.
+    current = {case.test_id: case for case in map(run.workspace.masker.data, run.workspace.cases)}
     for key, row in run.rows.items():
         if row.test_id not in sheet.cases:
             sheet.cases[row.test_id] = answer_key(run[key].case, current.get(row.test_id))
