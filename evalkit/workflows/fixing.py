@@ -119,7 +119,9 @@ def _tried(texts: dict[str, str], root: Path, before: Scores, run_options: dict[
     with TemporaryDirectory() as folder:
         copy = Path(folder).resolve() / root.name
         copy_with(texts, root, copy)
-        return score(run_trials(before.run.workspace, source=copy, **alike | run_options))
+        return score(
+            run_trials(before.run.workspace, source=copy, aside=True, **before.run.info.arguments | alike | run_options)
+        )
 
 
 def _without(test_ids: list[str], scores: Scores) -> Scores:

@@ -141,9 +141,10 @@ def _confirmed(alarms: list[Alarm], workspace: Workspace, run_options: dict[str,
         return []
     say(f"Running {counted(len(suspects), 'failing case')} again to confirm.")
     # Without a name, since a named run would be reopened and not run again.
-    again: dict[str, Any] = {"repeats": RERUNS, "only": suspects, "name": None}
+    again: dict[str, Any] = {"repeats": RERUNS, "only": suspects, "name": None, "aside": True}
     run = run_trials(workspace, **run_options | again)
     run.describe(notes=[*run.info.notes, "This run holds only the cases that failed a gate, run again to confirm."])
+    say(f"The reruns are saved apart, as {run.name}.")
     reruns = {case.test_id: case for case in score(run).by_case()}
     return [alarm.stands(reruns) for alarm in alarms]
 

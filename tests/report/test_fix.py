@@ -34,6 +34,8 @@ def test_one_bug_is_found_patched_shown_better_guarded_and_caught_again(shop, su
     assert len(fix.shown) == 3 and len(fix.held_out.improved) == 9
     assert "-        return refund(order)" in str(fix) and agent.read_bytes() == original
 
+    assert ws.runs[-1].name == "run-1" and ws.runs["run-2"].path == fix.scores.run.path
+
     assert fix.apply() == [agent]
     assert {case.test_id for case in damaged} <= set(fix.scores.graduate())
     assert ek.gate(ws, repeats=1)

@@ -31,7 +31,8 @@ def test_a_regression_fails_and_only_that_case_is_run_again(echo, tmp_path):
     ws = echo(BREAK, suite="regression")
     result = ek.gate(ws, junit=tmp_path / "out/j.xml", summary=tmp_path / "out/s.md")
     assert (result.exit_code, bool(result)) == (1, False) and "c1" in repr(result)
-    assert {trial.case.test_id for trial in ws.runs[-1]} == {"c1"}
+    assert {trial.case.test_id for trial in ws.runs["run-2"]} == {"c1"}
+    assert [run.name for run in ws.runs] == [ws.runs[-1].name] == [result.scores.run.name]
     suite = ElementTree.parse(tmp_path / "out/j.xml").find("testsuite")
     assert [case.get("name") for case in suite if case.find("failure") is not None] == ["gate", "c1"]
     assert [suite.get(count) for count in ("tests", "failures", "errors", "skipped")] == ["5", "2", "0", "0"]
