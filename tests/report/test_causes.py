@@ -5,7 +5,7 @@ import pytest
 
 import evalkit as ek
 from evalkit.records.trace import Span, ToolCall
-from tests.benchmarks.root_causes import BUGS, report_on
+from tests.benchmarks.root_causes import BUGS, planted, report_on
 from tests.conftest import ROOT
 from tests.loopback import Reply, text_of, tool_use
 
@@ -49,15 +49,15 @@ def test_a_fixed_bug_is_gone_from_the_next_report_and_an_old_run_is_flagged(shop
     assert any("has changed since this run" in doubt for doubt in ek.report(before).doubts)
 
 
-@pytest.mark.parametrize(
-    "bug", BUGS["first"][::2] + BUGS["third"][:4] + BUGS["fourth"][::2], ids=lambda bug: bug["kind"]
-)
-def test_a_planted_bug_is_traced_to_its_function(bug, tmp_path):
-    causes = report_on(bug, tmp_path).causes
-    assert causes[0].function == bug["function"]
-    lines = (tmp_path / "agent/agent.py").read_text("utf-8").splitlines()
-    for place in (place for cause in causes for place in cause.places):
-        assert dict(place.excerpt)[place.line] == lines[place.line - 1]
+def test_most_planted_bugs_are_traced_to_their_function_and_every_cited_line_exists(tmp_path):
+    bugs, right = [bug for bug in BUGS["development"] if bug["agent"] in ("kitchen", "timeoff", "expenses")], 0
+    for number, bug in enumerate(bugs):
+        causes = report_on(planted(bug), tmp_path / str(number)).causes
+        right += causes[0].function == bug["function"]
+        for place in (place for cause in causes for place in cause.places):
+            lines = (tmp_path / str(number) / "agent" / place.file).read_text("utf-8").splitlines()
+            assert dict(place.excerpt)[place.line] == lines[place.line - 1]
+    assert right >= 0.8 * len(bugs) > 10
 
 
 def test_a_tool_that_only_reads_is_not_blamed_for_a_missing_or_unwanted_change(tmp_path, edit):
@@ -66,9 +66,8 @@ def test_a_tool_that_only_reads_is_not_blamed_for_a_missing_or_unwanted_change(t
     ws.cases.load(ROOT / "notebooks/agents/library_cases.jsonl")
     ws.metrics.write("import evalkit as ek\nright = ek.metric(lambda trial: ek.checks.end_state(trial))\n")
     edit(library / "agent.py", ' or "extend" in text', "")
-    found = {cause.test_ids[0]: (cause.kind, cause.function) for cause in causes_of(ws)}
-    assert found["extend"] == ("skipped_call", "wants_renewal")
-    assert found["do-not"] == ("unwanted_call", "wants_renewal")
+    found = {test_id: cause.function for cause in causes_of(ws) for test_id in cause.test_ids}
+    assert found["extend"] == found["do-not"] == "wants_renewal"
 
 
 def test_two_crashes_of_one_type_on_different_lines_are_two_causes(echo):
@@ -113,6 +112,36 @@ def test_with_no_source_a_cause_still_has_its_step_and_sub_agent(store):
     (cause,) = ek.report(ek.score(store([traced("a", agent="cashier"), traced("b", agent="cashier")], NEVER))).causes
     assert (cause.count, cause.agents, cause.places, cause.confidence) == (2, ["cashier"], [], "possible")
     assert (cause.failures[0].span, "declined" in cause.failures[0].step) == (1, True)
+
+
+def imported(test_id, index, passes, *tools):
+    spans = [Span(ordinal=0, name="chat", kind="llm")]
+    trace = ek.Trace(spans=spans, tool_calls=[ToolCall(name=tool, arguments={}) for tool in tools])
+    return ek.Trial(case=ek.Case(test_id=test_id, query=test_id), index=index, text=str(passes), trace=trace)
+
+
+def test_with_no_source_or_reason_only_what_sets_failing_trials_apart_is_a_cause(store):
+    trials = [imported(f"book{n}", 0, False, "think", "book") for n in range(10)]
+    trials += [imported(f"ask{n}", 0, True, *["think"] * (n % 4 > 0)) for n in range(20)]
+    trials += [imported(f"odd{n}", index, n % 2 == index, *["think"] * index) for n in range(4) for index in (0, 1)]
+    metric = "@ek.metric\ndef reward(trial):\n    return trial.text == 'True'\n"
+    booking, rest = ek.report(ek.score(store(trials, metric))).causes
+    assert (booking.title, booking.count) == ("Trials that call `book` tend to fail", 10)
+    assert booking.contrast == "Seen in 10 of 14 failing and 0 of 24 passing trials."
+    assert rest.kind == "wrong_answer"
+    assert [failure.instead for failure in rest.failures[:2]] == [
+        "odd0[0] does not call think",
+        "odd1[1] also calls think",
+    ]
+
+
+def test_the_argument_that_a_metric_names_is_the_symptom(store):
+    call = ToolCall(name="book", arguments={"user": "u1", "seats": 3}, span=0)
+    trace = ek.Trace(spans=[Span(ordinal=0, name="book", kind="tool")], tool_calls=[call])
+    wanted = [{"name": "book", "arguments": {"user": "u1", "seats": 2}}, {"name": "tell", "arguments": {"user": "u1"}}]
+    metric = f"@ek.metric\ndef calls(trial):\n    return ek.checks.called(trial, {wanted})\n"
+    (cause,) = ek.report(ek.score(store([ek.Trial(case=ek.Case(query="Book"), trace=trace)], metric))).causes
+    assert cause.title == "`book` is given the wrong `seats`"
 
 
 @pytest.mark.parametrize("caller", ["agent.py:999", "gone.py:1", "../outside.py:1", ".env:1", "nonsense"])

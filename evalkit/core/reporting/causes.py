@@ -1,18 +1,22 @@
 """Failing trials, grouped by what went wrong and where."""
 
-from collections import defaultdict
-from functools import lru_cache, partial
+from collections import Counter, defaultdict
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from evalkit.core.reporting.evidence import Passing, Steps
-from evalkit.core.reporting.flow import Flow
+from evalkit.core.reporting.clues import Clues
+from evalkit.core.reporting.evidence import Sample, Steps
 from evalkit.core.reporting.source import Line, Source
-from evalkit.core.reporting.symptoms import Clue, Confidence, Diagnosis
+from evalkit.core.reporting.suspects import KINDS, Suspect, culprits, likeliest, suspects_of
+from evalkit.core.reporting.symptoms import CHOICES, Sign, Symptom, Symptoms
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.transcript import as_text
 from evalkit.records.trace import Span
+from evalkit.records.trial import gist
 
+Confidence = Literal["certain", "likely", "possible"]
+LIKELY = 0.75
 CONTEXT = 4
 
 
@@ -30,7 +34,10 @@ class Place(Struct, frozen=True, kw_only=True):
 
 
 class Failure(Struct, frozen=True, kw_only=True):
-    """One failing trial: each failed metric's reason, and the first `step` that went wrong, at ordinal `span`."""
+    """One failing trial: each failed metric's reason, and the first `step` that went wrong, at ordinal `span`.
+
+    `instead` says how the calls of a passing trial of the same case differ, if there is one.
+    """
 
     test_id: str
     index: int
@@ -40,13 +47,15 @@ class Failure(Struct, frozen=True, kw_only=True):
     span: int | None
     step: str
     agent: str | None
+    instead: str
 
 
 class Cause(Struct, frozen=True, kw_only=True):
     """One fault of the agent and the trials it fails. `places` are where to look, the likeliest first.
 
-    `confidence` is `certain` where an exception was raised at the first place, `likely` where the trace leads to
-    it, and `possible` for the best guess. `explanation` is a model's, if one is named.
+    `confidence` is `certain` where an exception was raised at the first place, `likely` where the clues agree on it,
+    and `possible` for the best guess. `contrast` counts the symptom in failing and in passing trials. `explanation` is
+    a model's, if one is named.
     """
 
     kind: str
@@ -55,6 +64,7 @@ class Cause(Struct, frozen=True, kw_only=True):
     confidence: Confidence
     places: list[Place]
     failures: list[Failure]
+    contrast: str = ""
     explanation: str = ""
 
     @property
@@ -92,32 +102,35 @@ class Cause(Struct, frozen=True, kw_only=True):
         return f"{self.title} ({where}{self.confidence}): {counted(self.count, 'trial')}"
 
 
+class Finding(NamedTuple):
+    failure: Failure
+    symptom: Symptom
+    suspects: dict[Line, Suspect]
+    by_model: bool
+
+
 def find_causes(scores: Scores, source: Source) -> list[Cause]:
     """Diagnose every failing trial and group them, the largest group first. Each trial is in exactly one."""
-    failing = [key for key, verdict in scores.verdicts.items() if verdict == "fail"]
-    if not failing:
+    if "fail" not in scores.verdicts.values():
         return []
-    passing, flow = Passing(scores), lru_cache(256)(partial(Flow, source))
-    clues: dict[object, Clue] = {}
-    groups: dict[object, list[Failure]] = defaultdict(list)
-    for key in failing:
-        steps = Steps(scores.trial(*key), scores.table[key])
-        clue = Diagnosis(steps, passing, flow(steps.lines)).clue()
-        clue = clue._replace(suspects=[(line, why) for line, why in clue.suspects if line and source.has(line)])
-        group = _identity(clue, source)
-        clues.setdefault(group, clue)
-        groups[group].append(_failure(steps, clue.span))
-    causes = [_cause(clues[group], failures, source) for group, failures in groups.items()]
+    sample = Sample(scores)
+    symptoms = Symptoms(sample, [tool.name for tool in source.profile.tools])
+    by_symptom: dict[Symptom, list[Finding]] = defaultdict(list)
+    for finding in _findings(scores, sample, symptoms, Clues(sample, source)):
+        by_symptom[finding.symptom].append(finding)
+    groups: dict[tuple[Line | None, object], list[Finding]] = defaultdict(list)
+    for alike in by_symptom.values():
+        for finding, owner in zip(alike, culprits([finding.suspects for finding in alike]), strict=True):
+            groups[owner, _identity(finding, owner)].append(finding)
+    causes = [_cause(group, owner, symptoms, source) for (owner, _), group in groups.items()]
     return sorted(causes, key=lambda cause: -cause.count)
 
 
 def place_at(line: Line, why: str, source: Source) -> Place:
-    function, numbered = source.function(line), list(enumerate(source.lines(line.file), 1))
+    numbered = list(enumerate(source.lines(line.file), 1))
     around = numbered[max(0, line.number - 1 - CONTEXT) : line.number + CONTEXT]
     excerpt = [(number, source.mask(text)[:200]) for number, text in around]
-    return Place(
-        file=line.file, line=line.number, function=function.name if function else None, why=why, excerpt=excerpt
-    )
+    return Place(file=line.file, line=line.number, function=source.name(line), why=why, excerpt=excerpt)
 
 
 def brief(text: str, size: int = 200) -> str:
@@ -134,38 +147,84 @@ def listed(names: list[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
-def _identity(clue: Clue, source: Source) -> object:
-    """What two trials must share to have one cause: the symptom, and the line or, if that is a guess, its function."""
-    line = clue.suspects[0][0] if clue.suspects else None
-    return clue.title, (line.file, source.function(line)) if line and clue.confidence == "possible" else line
+def _findings(scores: Scores, sample: Sample, symptoms: Symptoms, clues: Clues) -> list[Finding]:
+    """Weighing clues is slow, so a trial outside the sample borrows from one with its symptom and its path."""
+    sampled, findings = {steps.key: steps for steps in sample.failing}, []
+    weighed: dict[object, dict[Line, Suspect]] = {}
+    for key in (key for key, verdict in scores.verdicts.items() if verdict == "fail"):
+        steps = sampled.get(key) or Steps(scores, key)
+        sign = symptoms.chief(steps)
+        path = sign[0], steps.route, tuple(event.line for event in steps.events), steps.trial.error
+        if key in sampled or path not in weighed:
+            weighed[path] = suspects_of(steps, sign, clues)
+        findings.append(Finding(_failure(steps, sign, sample), sign[0], weighed[path], steps.uses_model))
+    return findings
 
 
-def _cause(clue: Clue, failures: list[Failure], source: Source) -> Cause:
-    reasons: dict[Line, str] = {}
-    for line, why in clue.suspects:
-        if line:
-            reasons.setdefault(line, why)
-    places = [place_at(line, why, source) for line, why in list(reasons.items())[:3]]
-    confidence = clue.confidence if places or clue.kind in ("crash", "timeout") else "possible"
+def _identity(finding: Finding, owner: Line | None) -> object:
+    """What trials must share, besides a function, to have one cause. One bug in code may have many symptoms."""
+    suspect = finding.suspects[owner] if owner else None
+    if suspect and suspect.kind in ("raised", "hides", "loop", "skips", "repeats"):
+        return suspect.line
+    return finding.symptom if not suspect or suspect.kind == "prompt" else None
+
+
+def _cause(group: list[Finding], owner: Line | None, symptoms: Symptoms, source: Source) -> Cause:
+    symptom = Counter(finding.symptom for finding in group).most_common(1)[0][0]
+    group.sort(key=lambda finding: finding.symptom != symptom)
+    others = [other for other in likeliest([finding.suspects for finding in group]) if other != owner]
+    cited = [_cited(function, group) for function in ([owner, *others[:2]] if owner else [])]
+    confidence: Confidence = "possible"
+    if cited and cited[0].kind == "raised":
+        confidence = "certain"
+    elif cited and cited[0].kind != "prompt" and cited[0].chance > LIKELY:
+        confidence = "likely"
+    by_model = symptom.kind in CHOICES and group[0].by_model
     return Cause(
-        kind=clue.kind, title=clue.title, advice=clue.advice, confidence=confidence, places=places, failures=failures
+        kind=symptom.kind,
+        title=symptom.title,
+        advice=symptom.advice + " A model made this choice, so put the rule in its prompt or in code." * by_model,
+        confidence=confidence,
+        places=[place_at(suspect.line, KINDS[suspect.kind][1], source) for suspect in cited],
+        failures=[finding.failure for finding in group],
+        contrast=symptoms.contrast(symptom),
     )
 
 
-def _failure(steps: Steps, ordinal: int | None) -> Failure:
-    trial = steps.trial
+def _cited(owner: Line, group: list[Finding]) -> Suspect:
+    """The line of a function that most of these trials point at, and the function's mean chance."""
+    suspects = [finding.suspects[owner] for finding in group if owner in finding.suspects]
+    line, kind = Counter((suspect.line, suspect.kind) for suspect in suspects).most_common(1)[0][0]
+    return Suspect(sum(suspect.chance for suspect in suspects) / len(group), line, kind)
+
+
+def _failure(steps: Steps, sign: Sign, sample: Sample) -> Failure:
+    trial, (symptom, call) = steps.trial, sign
+    crashed = [span.ordinal for span in steps.spans[::-1] if span.error and symptom.kind == "crash"]
+    shown = [*crashed, call.span if call else None, *steps.cited, 0 if steps.spans else None]
+    ordinal = next((ordinal for ordinal in shown if ordinal is not None), None)
     span = steps.spans[ordinal] if ordinal is not None and ordinal < len(steps.spans) else None
-    last_words = (trial.error or "").strip().rpartition("\n")[2]
     return Failure(
         test_id=trial.case.test_id,
         index=trial.index,
         task=brief(trial.case.prompt),
-        answer=brief(trial.text or last_words),
+        answer=brief(trial.text or gist(trial.error)),
         reasons={name: brief(score.reason, 300) for name, score in steps.failed.items()},
         span=ordinal,
         step=_step(span, steps) if span else "",
         agent=span.agent if span and len({other.agent for other in steps.spans} - {None}) > 1 else None,
+        instead=_instead(steps, sample),
     )
+
+
+def _instead(steps: Steps, sample: Sample) -> str:
+    mine = set(steps.route)
+    twin = min(sample.twins(steps), key=lambda twin: len(mine ^ set(twin.route)), default=None)
+    if twin is None:
+        return ""
+    differences = {"also calls": set(twin.route) - mine, "does not call": mine - set(twin.route)}
+    said = " and ".join(f"{verb} {listed(sorted(tools), 4)}" for verb, tools in differences.items() if tools)
+    return said and f"{twin.key[0]}[{twin.key[1]}] {said}"
 
 
 def _step(span: Span, steps: Steps) -> str:

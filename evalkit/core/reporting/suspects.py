@@ -1,93 +1,93 @@
-"""The places in the source that answer for what one trial did."""
+"""Where in the source a failing trial went wrong, with no model.
 
-import ast
-from collections.abc import Iterable
+Each kind of clue points at a line and has a weight. A function's score is the sum of its clues, and its chance of being
+at fault goes as e to that power. So no one clue decides, and one that is missing costs only its own weight.
+"""
 
-from evalkit.core.reporting.evidence import Passing, Steps, values, verdict_of
-from evalkit.core.reporting.flow import Flow
-from evalkit.core.reporting.source import Line, first
-from evalkit.records.trace import ToolCall
+from collections import defaultdict
+from math import exp
+from typing import NamedTuple
 
-# A place, if one was found, and why it is suspected.
-Suspect = tuple[Line | None, str]
+from evalkit.core.reporting.clues import Clue, Clues
+from evalkit.core.reporting.evidence import Steps
+from evalkit.core.reporting.source import Line
+from evalkit.core.reporting.symptoms import Sign
+
+# Kind: weight, and what to tell the reader. A function is cited at the first of these that it has.
+# The weights were fitted to planted bugs, as docs/report.md describes. Those below zero speak for a function.
+KINDS = {
+    "loop": (6.1, "This was running when time ran out."),
+    "raised": (2.2, "The exception is raised here."),
+    "hides": (4.7, "The tool's failure is dropped here."),
+    "prompt": (9.0, "The model was following this prompt."),
+    "repeats": (3.8, "This call comes again, or out of turn."),
+    "gave_none": (3.1, "This gave None just before the crash."),
+    "handler": (1.9, "This does not catch the error."),
+    "twin": (2.0, "A passing trial of the same case first differs here."),
+    "argument": (1.8, "The wrong argument comes from here."),
+    "skips": (3.3, "This test leads the trial past the call."),
+    "allows": (0.7, "This test lets the call go ahead."),
+    "turn": (0.8, "This test sends failing trials the wrong way."),
+    "verdict": (1.6, "The trial went the wrong way on this result."),
+    "wording": (1.9, "This is almost the expected wording."),
+    "first_wrong": (0.2, "The wrong value first appears here."),
+    "dead": (1.4, "No trial runs this line."),
+    "constant": (0.8, "This gives the same result in every trial."),
+    "first_odd": (0.7, "Failing trials first part from passing ones here."),
+    "invents": (0.9, "This gives a number or id that the case does not expect."),
+    "caller": (0.5, "The traceback passes through here."),
+    "logic": (1.5, "Of the code that failing trials run, this is the most particular to them."),
+    "odd_result": (1.8, "What this returns sets failing trials apart."),
+    "only_failing": (1.7, "Failing trials run this."),
+    "sound": (-0.7, ""),
+    "later": (-1.2, ""),
+    "downstream": (-0.9, ""),
+    "delegates": (-0.5, ""),
+    "entry": (-0.7, ""),
+    "tool": (-0.5, ""),
+}
 
 
-class Suspects:
-    def __init__(self, steps: Steps, passing: Passing, flow: Flow) -> None:
-        self.steps, self.passing, self.flow, self.source = steps, passing, flow, flow.source
+class Suspect(NamedTuple):
+    """A function's chance of being at fault, with the line to cite in it and the kind of clue that points there."""
 
-    def site(self, call: ToolCall | None) -> Line | None:
-        """The line that calls a tool by name. A tool that a model chose has none."""
-        if call is None:
-            return None
-        stack = self.steps.callers(call)
-        sites = stack or filter(self.flow.ran, self.source.call_sites.get(call.name, []))
-        named = first(line for line in sites if self.source.call(line, call.name))
-        return named or (None if self.steps.uses_model else first(stack))
+    chance: float
+    line: Line
+    kind: str
 
-    def stack(self, call: ToolCall) -> tuple[Line, ...]:
-        return tuple(self.steps.callers(call) or filter(None, [self.site(call)]))
 
-    def catcher(self, call: ToolCall) -> Line | None:
-        """The `except` that took a tool's error or, if it returned one, the line that got it."""
-        handlers = [handler for frame in self.stack(call) if call.error and (handler := self.source.handler(frame))]
-        return first([*filter(self.flow.ran, handlers), self.site(call), *self.stack(call)])
+def suspects_of(steps: Steps, sign: Sign, clues: Clues) -> dict[Line, Suspect]:
+    """Each function that some clue points at, under the line of its `def`."""
+    found = clues.by_function(steps, sign)
+    odds = {owner: exp(sum(KINDS[clue.kind][0] * clue.strength for clue in held)) for owner, held in found.items()}
+    total, cited = sum(odds.values()), {owner: min(held, key=_directness) for owner, held in found.items()}
+    return {
+        owner: Suspect(odds[owner] / total, clue.line, clue.kind)
+        for owner, clue in cited.items()
+        if clue.line and KINDS[clue.kind][0] > 0
+    }
 
-    def failing(self, call: ToolCall) -> Suspect:
-        raised = self.source.frames(str(self.steps.attribute(call, "exception.stacktrace") or ""))
-        return first([*raised, self.source.tool(call.name)]), "The tool fails here."
 
-    def result(self, call: ToolCall) -> Line | None:
-        tool = self.source.tool(call.name)
-        return tool and self.flow.result(tool)
+def likeliest(trials: list[dict[Line, Suspect]]) -> list[Line]:
+    """The functions that these trials suspect, by how many of the trials each can be expected to explain."""
+    explained: dict[Line, float] = defaultdict(float)
+    for suspects in trials:
+        for owner, suspect in suspects.items():
+            explained[owner] += suspect.chance
+    return sorted(explained, key=lambda owner: (-explained[owner], owner))
 
-    def decision(self, targets: Iterable[Line | None], tool: str | None = None) -> Line | None:
-        """Where it was decided whether to run these lines, which call `tool`.
 
-        A test that only reads another tool's verdict passes the blame to that tool, unless the verdict was sound:
-        passing trials that got the same one went the other way.
-        """
-        test = self.flow.decision(tuple(filter(None, targets)))
-        origin = test and self.flow.origin(test)
-        for call in self.steps.calls:
-            if tool and (adviser := self.source.tool(call.name)) and origin in self.flow.reach(adviser):
-                went = self.passing.went_on(call.name, verdict_of(call), tool)
-                others = self.passing.went_on(call.name, None, tool)
-                # With no such trial, a verdict unlike every one that led this way is taken to be sound.
-                mine = tool in self.steps.route
-                return test if went == {not mine} or (not went and mine in others) else origin
-        return origin
+def culprits(trials: list[dict[Line, Suspect]]) -> list[Line | None]:
+    """A function for each trial. Bugs are few, so the likeliest overall takes every trial that it fits nearly best."""
+    blamed: dict[int, Line] = {}
+    least = {n: max(s.chance for s in suspects.values()) / 3 for n, suspects in enumerate(trials) if suspects}
+    while least:
+        fitting = {n: {f: s for f, s in trials[n].items() if s.chance >= least[n]} for n in least}
+        owner = likeliest(list(fitting.values()))[0]
+        blamed |= {n: owner for n in least if owner in fitting[n]}
+        least = {n: chance for n, chance in least.items() if n not in blamed}
+    return [blamed.get(n) for n in range(len(trials))]
 
-    def unusual_in_tool(self, call: ToolCall) -> Line | None:
-        return self.unusual_in(self.source.tool(call.name)) if self.passing.calls_to(call.name) else None
 
-    def unusual_in(self, function: Line | None) -> Line | None:
-        """In a function and its helpers, what comes of the first line that no passing trial runs."""
-        unusual = self.flow.reach(function) - self.passing.lines if function and self.passing.lines else ()
-        line = first(line for line in self.steps.lines if line in unusual)
-        return self.flow.origin(line) if line and self.flow.helpers(line) else line
-
-    def helpers(self, line: Line | None) -> list[Suspect]:
-        names = sorted(self.flow.helpers(line)) if line else []
-        return [(self.flow.result(self.source.definitions[name]), "That line relies on this.") for name in names]
-
-    def returned_nothing(self, line: Line) -> Line | None:
-        """The end of a function that ran out without a `return`, and whose result this line uses."""
-        expression = self.source.expression(line)
-        parts = self.source.nodes(expression) if expression and self.steps.lines else []
-        origins = (self.flow.origin(line, part) for part in parts if isinstance(part, ast.Name | ast.Call))
-        elsewhere = (origin for origin in origins if self.source.function(origin) != self.source.function(line))
-        return first(origin for origin in elsewhere if self.flow.runs_out(origin))
-
-    def template(self) -> Suspect:
-        return self.flow.first_ran(self.source.templates(self.steps.trial.text)), "The answer is worded here."
-
-    def prompt(self, call: ToolCall | None) -> Suspect:
-        """Of the prompts that the model was given, the line that has most in common with the failure."""
-        system, prompts = " ".join(self.steps.said("system", call.agent if call else None)), self.source.profile.prompts
-        used = [prompt for prompt in prompts if prompt.text.strip()[:40] in system] or prompts
-        lines = [Line(p.file, number) for p in used for number in range(p.line, (p.end_line or p.line) + 1)]
-        failure = self.steps.task.wording | values(self.steps.reasons)
-        telling = {word for word in failure - self.passing.words if isinstance(word, str) and len(word) > 3}
-        best = max(lines, key=lambda line: len(telling & self.source.words(line)), default=None)
-        return best, "The model was following this prompt."
+def _directness(clue: Clue) -> int:
+    return list(KINDS).index(clue.kind)
