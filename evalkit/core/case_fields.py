@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -72,7 +73,7 @@ def fields_of(row: Mapping[str, Any]) -> dict[str, Any]:
     for column, field, key in _meanings(tuple(row)):
         value = row[column]
         if key is not None:
-            parts.append((field, key, value))
+            parts.append((field, key, value if field == "metadata" else _structured(value)))
         elif value is not None and value == value:  # NaN is how pandas writes a missing value.
             field, read = _read(field, value)
             if field in fields:
@@ -169,6 +170,14 @@ def _unpacked(field: str, value: Any, opening: str) -> Any:
         return from_json(value)
     except ValueError as error:
         raise EvalkitError(f"`{field}` is not valid JSON ({error}). Correct it, using double quotes.") from None
+
+
+def _structured(value: Any) -> Any:
+    """One fact or input, which is a list or a dict if its cell holds one as JSON, and otherwise stays as written."""
+    with suppress(ValueError):
+        if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+            return from_json(value)
+    return value
 
 
 def _user_text(turn: Any) -> Any:

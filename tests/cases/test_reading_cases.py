@@ -119,3 +119,8 @@ def test_a_cell_merged_down_several_rows_belongs_to_each(tmp_path):
     frame = pd.DataFrame({"scenario": ["refund", "refund"], "id": ["a", "b"], "query": ["x", "y"]})
     frame.set_index(["scenario", "id"]).to_excel(tmp_path / "c.xlsx", merge_cells=True)
     assert [case.scenario for case in ek.read_cases(tmp_path / "c.xlsx")] == ["refund", "refund"]
+
+
+def test_a_column_of_one_fact_can_hold_a_list(read):
+    [case] = read("c.csv", 'query,expected.refunds,expected.note,expected.id,tags\nHi,"[""A1""]",[sic],007,[]')
+    assert (case.expected, case.metadata) == ({"refunds": ["A1"], "note": "[sic]", "id": "007"}, {"tags": "[]"})
