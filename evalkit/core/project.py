@@ -49,6 +49,9 @@ class Address:
                 return cls("file", path, found[2])
             if found[2] or " " not in text:
                 raise EvalkitError(f"There is no file {path}. Name the file and the function, as in agent.py:answer.")
+        if (base / text).is_dir():
+            advice = f"Name a file, as in agent.py:answer; `evalkit analyze {text}` lists the entry points."
+            raise EvalkitError(f"{text!r} is a folder. {advice}")
         if found := re.fullmatch(r"([\w.]+):([\w.]+)", text):
             return cls("module", found[1], found[2])
         try:

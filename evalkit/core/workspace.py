@@ -230,6 +230,11 @@ class Workspace(Shown):
         return f"Workspace({str(self.path)!r})"
 
 
+def require_workspace(given: object) -> None:
+    if not isinstance(given, Workspace):
+        raise EvalkitError(f"This takes a workspace first, not {given!r:.80}. Open one with ek.Workspace(folder).")
+
+
 def _existing(key: str, place: StrPath) -> Path:
     path = Path(place).expanduser().absolute()
     if not path.exists():

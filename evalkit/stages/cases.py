@@ -4,7 +4,7 @@ from evalkit.core.case_file import CaseFile
 from evalkit.core.drafting.cases import write_cases
 from evalkit.core.drafting.context import context_of, request_of
 from evalkit.core.files import digest
-from evalkit.core.workspace import Workspace
+from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.errors import EvalkitError
 
 MOST_CASES = 1000
@@ -19,6 +19,7 @@ def draft_cases(workspace: Workspace, n: int | None = None, *, redraft: bool = F
 
         cases = ek.draft_cases(ws, n=20)
     """
+    require_workspace(workspace)
     cases = workspace.cases
     if n is None:
         n = cases.origin.asked.get("n")

@@ -14,7 +14,7 @@ from evalkit.core.secrets import MASK
 from evalkit.core.traces import stream_traces
 from evalkit.core.traces.recordings import trace_files
 from evalkit.core.traces.values import first, label
-from evalkit.core.workspace import Workspace
+from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Trace
@@ -33,6 +33,7 @@ def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
 
         run = ek.import_traces(ws, "production.jsonl.gz", name="last-week")
     """
+    require_workspace(ws)
     path = Path(path).expanduser()
     saved = is_saved_run(path)
     cases = [] if saved else ws.cases.read()

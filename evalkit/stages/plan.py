@@ -2,7 +2,7 @@
 
 from evalkit.core.drafting.plans import saved_plan
 from evalkit.core.plan_file import PlanFile
-from evalkit.core.workspace import Workspace
+from evalkit.core.workspace import Workspace, require_workspace
 
 
 def draft_plan(workspace: Workspace, goal: str | None = None, *, redraft: bool = False) -> PlanFile:
@@ -14,6 +14,7 @@ def draft_plan(workspace: Workspace, goal: str | None = None, *, redraft: bool =
 
         plan = ek.draft_plan(ws, "Does it follow the refund policy?")
     """
+    require_workspace(workspace)
     if goal is None:
         goal = workspace.plan.origin.asked.get("goal", "")
     return saved_plan(workspace.plan, goal, redraft=redraft)

@@ -8,7 +8,7 @@ import msgspec
 from evalkit.core.capture.gaps import gaps_in, instrumentors, reported
 from evalkit.core.files import digest, write_file
 from evalkit.core.runner import fingerprint, try_cases
-from evalkit.core.workspace import Workspace
+from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.probe import Probe
@@ -31,6 +31,7 @@ def instrument(workspace: Workspace, case: Case | str | None = None, *, again: b
         probe = ek.instrument(ws)
         probe.trace, probe.cost, probe.missing
     """
+    require_workspace(workspace)
     if workspace.agent is None:
         raise EvalkitError('There is no agent to probe. Name one: ek.Workspace(path, agent="agent.py:answer").')
     inputs, saved, chosen = _inputs(workspace), _saved(workspace), _case(workspace, case)

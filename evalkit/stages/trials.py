@@ -15,7 +15,7 @@ from evalkit.core.runner.job import TIMEOUT, job_for
 from evalkit.core.runner.schedule import MAX_TURNS, Schedule
 from evalkit.core.runs import Run, RunInfo
 from evalkit.core.skills import load_skill
-from evalkit.core.workspace import Workspace
+from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trial import gist
@@ -60,6 +60,7 @@ def run_trials(
 
         run = ek.run_trials(ws, repeats=3, name="baseline")
     """
+    require_workspace(ws)
     _check_numbers(repeats=repeats, concurrency=concurrency, max_turns=max_turns, timeout=timeout, max_cost=max_cost)
     cases, params = _chosen(ws, only), _as_json(params or {})
     job = job_for(

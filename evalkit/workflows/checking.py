@@ -6,7 +6,7 @@ from evalkit.core.runs import Run
 from evalkit.core.selfcheck.checkup import check_code
 from evalkit.core.selfcheck.findings import Checkup
 from evalkit.core.selfcheck.sampling import sample_of
-from evalkit.core.workspace import Workspace
+from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.errors import EvalkitError
 
 
@@ -20,6 +20,7 @@ def check(workspace: Workspace, code: str | None = None, run: Run | None = None)
         checkup = ek.check(ws)
         checkup.ok, checkup.findings
     """
+    require_workspace(workspace)
     if code is None and not workspace.metrics.exists():
         raise EvalkitError(f"There is no {workspace.metrics.path} to check. Call draft_metrics, or write it.")
     runs = [run] if run is not None else list(workspace.runs)[-1:]

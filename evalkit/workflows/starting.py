@@ -1,5 +1,6 @@
 """Ways in: the lessons, the demo, and a guided notebook for one's own agent. None overwrites a file."""
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from evalkit.core.files import bundled, write_file
 from evalkit.core.progress import say
 from evalkit.core.project import project_files
 from evalkit.core.workspace import Workspace
+from evalkit.records.errors import EvalkitError
 from evalkit.workflows.evaluation import bridge, evaluate
 
 if TYPE_CHECKING:
@@ -48,6 +50,7 @@ def write_guide(workspace: Workspace, goal: str) -> Path:
     """Put the guided notebook in a workspace, with an adapter.py if the agent cannot be called with a query."""
     import nbformat
 
+    _check_agent(workspace)
     for warning in workspace.profile.warnings:
         say(warning)
     bridge(workspace)
@@ -60,3 +63,15 @@ def write_guide(workspace: Workspace, goal: str) -> Path:
                 cell.source = SET_UP.format(goal=goal)
         write_file(guide, workspace.masker.text(nbformat.writes(notebook)) + "\n")
     return guide
+
+
+def _check_agent(workspace: Workspace) -> None:
+    """Catch a misspelt agent now, since nothing is run and an adapter would hide the mistake."""
+    agent = workspace.agent
+    if agent and agent.kind == "command" and not shutil.which(agent.target[0]):
+        raise EvalkitError(f"There is no command {agent.target[0]!r}. For Python, name a file, as in agent.py:answer.")
+    if agent and agent.kind == "file" and agent.name:
+        text = agent.target.read_bytes()
+        if agent.name.partition(".")[0].encode() not in text and b"import *" not in text:
+            found = ", ".join(entry.name for entry in workspace.profile.entry_points) or "none"
+            raise EvalkitError(f"{agent.target} has nothing called {agent.name!r}. Entry points found: {found}.")

@@ -11,7 +11,7 @@ from evalkit.core.runner import try_cases
 from evalkit.core.scoring.scorer import grade, prepare_metrics
 from evalkit.core.scoring.suite import SuiteFinding, count_cases
 from evalkit.core.scoring.verdicts import verdict_of
-from evalkit.core.workspace import Workspace
+from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.inside import idle
 from evalkit.records.score import Status
 from evalkit.records.shown import Shown
@@ -41,6 +41,7 @@ def check_suite(workspace: Workspace, solution: Any = None) -> SuiteCheck:
 
         ek.check_suite(ws, solution="support/solution.py:answer")
     """
+    require_workspace(workspace)
     metrics, passing = [ready for ready in prepare_metrics(workspace) if ready.grader], workspace.plan.passing
     cases = [case for case in workspace.cases if not case.disabled]
 

@@ -32,6 +32,9 @@ def test_each_stage_has_a_command(evalkit, support, tmp_path):
     [
         (["evaluate", "support/agnet.py:answer"], "There is no file"),
         (["evaluate", "support/agent.py:anwser"], "anwser"),
+        (["init", "support/agent.py:anwser"], "Entry points found: answer"),
+        (["init", "support"], "is a folder"),
+        (["init", "no-such-agent"], "There is no command"),
         (["report", "nowhere"], "evalkit init"),
         (["gate", "nowhere"], "A gate drafts nothing"),
         (["evaluate", "support/agent.py", "--model", "claude-sonnet-5-6"], "key"),

@@ -115,3 +115,9 @@ def test_a_kill_in_the_middle_of_a_write_costs_only_that_trial(store):
     with run.appending() as append:
         append(trial("f", "b"))
     assert [(t.case.test_id, t.output) for t in run.workspace.runs[-1]] == [("a", "p"), ("b", "f")]
+
+
+@pytest.mark.parametrize("stage", ["draft_plan", "draft_cases", "instrument", "run_trials", "check", "check_suite"])
+def test_a_path_in_place_of_a_workspace_is_explained(stage):
+    with pytest.raises(ek.EvalkitError, match="Open one with"):
+        getattr(ek, stage)("evals/support")
