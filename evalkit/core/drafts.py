@@ -135,8 +135,11 @@ class Draft(Shown):
         drafted = self.workspace.masker.data(make())
         if self.exists() and (redraft or self.review_state != "draft"):
             say(f"The old {self.filename} is kept as {self.archive()}.")
+        origin = Origin(drafted=drafted, request=request, asked=request, basis=basis)
+        if not self.exists():  # or a kill just after the write would leave a draft that passes for a person's work
+            self._record(origin)
         self.write(drafted.text, version)
-        self._record(Origin(drafted=drafted, request=request, asked=request, basis=basis))
+        self._record(origin)
         return self
 
     def archive(self) -> Path:

@@ -52,7 +52,12 @@ def say(message: str) -> None:
 
 def _print(text: str) -> None:
     # A notebook paints standard error red, as if something had failed.
-    print(text, end="", flush=True, file=sys.stdout if "ipykernel" in sys.modules else sys.stderr)
+    print(text, end="", flush=True, file=sys.stdout if _in_notebook() else sys.stderr)
+
+
+def _in_notebook() -> bool:
+    """Not whether ipykernel is imported, which a library may do in any script."""
+    return type(sys.stderr).__module__.startswith("ipykernel")
 
 
 class Progress:
@@ -62,7 +67,7 @@ class Progress:
         self.label, self.total, self.done, self.note = label, total, done, ""
         self._done_before = done
         self._started = self._drawn = time.monotonic()
-        self._redraws = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self._redraws = sys.stderr.isatty() or _in_notebook()
 
     def advance(self, count: int = 1, note: str | None = None) -> None:
         """Count finished items. Call it with 0 while waiting, so that a watcher can stop the work."""

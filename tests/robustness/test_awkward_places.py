@@ -58,6 +58,10 @@ def test_an_ascii_locale_changes_no_text(tmp_path):
     assert "plaît 日本 😀" in (ws.path / "report.md").read_text("utf-8")
 
 
+def test_messages_stay_off_standard_output_in_a_script_that_imports_ipykernel(tmp_path):
+    assert python(tmp_path, "import ipykernel; from evalkit.core.progress import say; say('Hello')") == "Hello\n"
+
+
 def test_a_path_that_the_locale_cannot_spell_is_refused_with_the_cure(tmp_path):
     ws = prepared(tmp_path / "é")
     assert "set PYTHONUTF8=1" in python(ws.path.parent, "ek.run_trials(ws)", **ASCII).splitlines()[-1]
@@ -88,8 +92,10 @@ def test_a_finished_workspace_opens_scores_and_shows_read_only(tmp_path):
     if not shutil.which("unshare") or python(tmp_path, "", *launcher):
         pytest.skip("needs a mount namespace")
     ek.score(ek.run_trials(ws))
+    ws.metrics.write(METRICS + "added = ek.metric(lambda trial: True)")
     errors = python(tmp_path, "results_of(ws.runs[0], Path('exports')); ws.cases.add('q')", *launcher)
     assert (tmp_path / "exports/saved.evalkit").exists(), errors
+    assert "added" in (tmp_path / "exports/scores.csv").read_text("utf-8") and "scores are not saved" in errors
     assert "EvalkitError: Cannot write" in errors.splitlines()[-1]
 
 
@@ -119,7 +125,9 @@ sys.addaudithook(stop)
 
 
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
-@pytest.mark.parametrize("place", [("plan.yaml", 1), ("run.json", 2), ("run.json", 3), ("scores.json", 1)], ids=str)
+@pytest.mark.parametrize(
+    "place", [("plan.yaml", 1), ("plan.json", 1), ("run.json", 2), ("run.json", 4), ("scores.json", 1)], ids=str
+)
 def test_a_stage_that_is_stopped_is_finished_by_calling_it_again(place, how, tmp_path):
     ws = prepared(tmp_path)
     stages = "ek.draft_plan(ws, 'Is it right?'); ek.score(ek.run_trials(ws, name='only'))"

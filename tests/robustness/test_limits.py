@@ -61,3 +61,15 @@ def test_a_long_repetition_does_not_hang_a_check_or_the_masker(unit):
     assert ek.checks.grounded(trial) and not ek.checks.exact(trial, "other") and not ek.checks.number(trial, 5)
     assert ek.checks.no_hidden_tool_error(trial).status != "fail"
     assert len(transcript_of(trial)) <= 100_000
+
+
+def test_too_much_source_or_too_many_cases_are_refused(tmp_path):
+    (tmp_path / "big.py").write_text("#" * 2_000_001, "utf-8")
+    with pytest.raises(ek.EvalkitError, match=r"big\.py"):
+        ek.analyze(tmp_path / "big.py")
+    for number in range(2_000):
+        (tmp_path / f"m{number}.py").touch()
+    with pytest.raises(ek.EvalkitError, match="2001 Python files"):
+        ek.analyze(tmp_path)
+    with pytest.raises(ek.EvalkitError, match=r"1,?000"):
+        ek.draft_cases(ek.Workspace(tmp_path / "evals"), n=1001)

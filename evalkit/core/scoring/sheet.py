@@ -7,8 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from evalkit.core.files import write_file
+from evalkit.core.progress import say
 from evalkit.core.runs import Run
 from evalkit.records.case import Case
+from evalkit.records.errors import EvalkitError
 from evalkit.records.score import Score
 from evalkit.records.trial import Trial
 
@@ -62,8 +64,11 @@ class Sheet(Struct, frozen=True):
     def save(self, run: Run) -> Self:
         """Write the sheet with its secrets masked, and return it as written."""
         path, masked = run.path / "scores.json", run.workspace.masker.json(msgspec.json.encode(self))
-        if not path.exists() or path.read_bytes() != masked:
-            write_file(path, masked)
+        try:
+            if not path.exists() or path.read_bytes() != masked:
+                write_file(path, masked)
+        except EvalkitError as error:  # The scores are no less right in a read-only workspace.
+            say(f"The scores are not saved. {error}")
         return msgspec.json.decode(masked, type=type(self))
 
 
