@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from math import ceil, fsum, sqrt
+from statistics import NormalDist
 from typing import Literal
 
 from msgspec import Struct
 
+from evalkit.stats.beta import t_quantile
 from evalkit.stats.rates import TAIL
 
 Counts = Mapping[str, tuple[int, int]]
@@ -39,8 +41,6 @@ def paired_difference(before: Counts, after: Counts) -> Difference:
     This is the paired t interval, after imagining one more case that went from failing to passing and one that
     went the other way. They keep it honest when few cases differ, where the plain interval closes to a point.
     """
-    from scipy.special import ndtri, stdtrit
-
     shared = [case for case in before if before[case][1] and after.get(case, (0, 0))[1]]
     changes = [after[case][0] / after[case][1] - before[case][0] / before[case][1] for case in shared]
     if not changes:
@@ -48,9 +48,10 @@ def paired_difference(before: Counts, after: Counts) -> Difference:
     count, value = len(changes), fsum(changes) / len(changes)
     centre = fsum(changes) / (count + 2)
     variance = (fsum(change**2 for change in changes) + 2) / (count + 2) - centre**2
-    margin = float(stdtrit(count, 1 - TAIL)) * sqrt(variance / (count + 1))
+    margin = t_quantile(count, 1 - TAIL) * sqrt(variance / (count + 1))
     low, high = max(-1.0, min(value, centre - margin)), min(1.0, max(value, centre + margin))
     if not low <= 0 <= high:
         return Difference(value, low, high, count)
-    needed = variance * (float(ndtri(1 - TAIL) + ndtri(POWER)) / max(abs(value), SMALLEST_DIFFERENCE)) ** 2
+    normal = NormalDist().inv_cdf
+    needed = variance * ((normal(1 - TAIL) + normal(POWER)) / max(abs(value), SMALLEST_DIFFERENCE)) ** 2
     return Difference(value, low, high, count, max(ceil(needed), count + 1))
