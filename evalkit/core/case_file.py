@@ -10,7 +10,7 @@ import msgspec
 from evalkit.core.case_fields import case_of, field_named, fields_of, free_id, with_ids
 from evalkit.core.case_tables import json_cases, read_cases, table_cases
 from evalkit.core.drafts import Draft
-from evalkit.core.files import StrPath, as_json, digest
+from evalkit.core.files import StrPath, as_json, digest, stamp_of
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Trace
@@ -20,6 +20,15 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+class _Parsed(msgspec.Struct, frozen=True):
+    """The cases in a text. `stamp` is that of the file, if it is known to hold this text."""
+
+    text: str = ""
+    cases: list[Case] = []
+    by_id: dict[str, Case] = {}
+    stamp: tuple[int, ...] | None = None
+
+
 class CaseFile(Draft, Sequence[Case]):
     """The workspace's test cases, by position or by id. Each change is saved at once.
 
@@ -27,19 +36,19 @@ class CaseFile(Draft, Sequence[Case]):
     """
 
     filename = "cases.jsonl"
-    _parsed: tuple[str, list[Case]] = ("", [])
+    _parsed = _Parsed()
 
     def basis(self) -> Any:
         plan = self.workspace.plan.read()
         return [plan.goal, [scenario.model_dump() for scenario in plan.scenarios]]
 
     def read(self) -> list[Case]:
-        return self._cases_in(self.text)
+        return list(self._current().cases)
 
     def save(self, cases: Iterable[Case], version: str | None = None) -> Self:
         """Replace all the cases. What could not be read back, such as a duplicate id, is refused."""
         text = cases_text(cases)
-        self._cases_in(text)
+        self._parse(text)
         return self.write(text, version)
 
     def add(self, *sources: Case | Trial | Trace | dict[str, Any] | str, **fields: Any) -> Self:
@@ -110,27 +119,36 @@ class CaseFile(Draft, Sequence[Case]):
         }
 
     def __len__(self) -> int:
-        return len(self.read())
+        return len(self._current().cases)
 
     def __iter__(self) -> Iterator[Case]:
         return iter(self.read())
 
     def __contains__(self, wanted: object) -> bool:
-        return any(wanted in (case, case.test_id) for case in self.read())
+        parsed = self._current()
+        return wanted in (parsed.by_id if isinstance(wanted, str) else parsed.cases)
 
     def __getitem__(self, key: Any) -> Any:
-        cases = self.read()
-        return cases[self._position(cases, key) if isinstance(key, str) else key]
+        parsed = self._current()
+        if isinstance(key, str) and key not in parsed.by_id:
+            raise self._unknown(key)
+        return parsed.by_id[key] if isinstance(key, str) else parsed.cases[key]
 
-    def _cases_in(self, text: str) -> list[Case]:
+    def _current(self) -> _Parsed:
+        parsed, stamp = self._parsed, stamp_of(self.path)
+        return parsed if stamp and stamp == parsed.stamp else self._parse(self.text, stamp)
+
+    def _parse(self, text: str, stamp: tuple[int, ...] | None = None) -> _Parsed:
         parsed = self._parsed
-        if text != parsed[0]:
-            parsed = self._parsed = text, json_cases(text, str(self.path))
-        return list(parsed[1])
+        if text != parsed.text:
+            cases = json_cases(text, str(self.path))
+            parsed = _Parsed(text, cases, {case.test_id: case for case in cases})
+        parsed = self._parsed = msgspec.structs.replace(parsed, stamp=stamp)
+        return parsed
 
     def _checkout(self) -> tuple[list[Case], str]:
         text = self.text
-        return self._cases_in(text), digest(text)
+        return list(self._parse(text).cases), digest(text)
 
     def _extend(self, new: list[Case]) -> Self:
         saved = {case.test_id: case for case in self.read()}

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
+import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,16 @@ def read_text(path: Path) -> str:
         raise EvalkitError(f"{path}, line {line}: this is not UTF-8 text. {advice}") from None
     except OSError as error:
         raise EvalkitError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def stamp_of(path: Path) -> tuple[int, ...] | None:
+    """What any later change to the file will alter. None if it is missing, or so new that its times could repeat."""
+    with suppress(OSError):
+        status = path.stat()
+        tick = 0.05 if status.st_ctime_ns % 10**9 else 2  # some file systems count in whole seconds, or in twos
+        if time.time() - status.st_ctime > tick:
+            return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
 
 
 @contextmanager

@@ -1,12 +1,15 @@
 """labels.jsonl: what people said of trials. It only grows; a rater's later label overrides their earlier one."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from evalkit.core.files import as_json, locked, read_text, write_file
+from evalkit.core.files import as_json, locked, read_text, write_file, writing
 from evalkit.records.errors import EvalkitError
 from evalkit.records.score import Label
 
@@ -28,10 +31,27 @@ def read_labels(workspace: "Workspace") -> list[Label]:
 
 def add_labels(workspace: "Workspace", labels: Iterable[Label]) -> None:
     path, masker = workspace.path / "labels.jsonl", workspace.masker
-    added = b"".join(masker.json(as_json(label)) + b"\n" for label in labels).decode()
+    added = b"".join(masker.json(as_json(label)) + b"\n" for label in labels)
     with locked(workspace.cache / "labels.lock"):
-        kept = read_text(path).rstrip() if path.exists() else ""
-        write_file(path, f"{kept}\n{added}" if kept else added)
+        if not _ends_as_we_left_it(path):
+            kept = read_text(path).rstrip() if path.exists() else ""
+            write_file(path, f"{kept}\n" if kept else "")
+        size = path.stat().st_size
+        with writing(path):
+            try:
+                with path.open("ab") as file:
+                    file.write(added)
+            except OSError:
+                os.truncate(path, size)  # half a line would make the whole file unreadable
+                raise
+
+
+def _ends_as_we_left_it(path: Path) -> bool:
+    """An editor may have dropped the last newline, or changed the encoding."""
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(-2, os.SEEK_END)
+        return file.read() == b"}\n"
+    return False
 
 
 def by_trial(labels: Iterable[Label], metric: str) -> dict[str, dict[str, Label]]:

@@ -1,3 +1,6 @@
+import os
+import time
+
 import pytest
 
 import evalkit as ek
@@ -106,3 +109,14 @@ def test_coverage_shows_scenarios_with_no_case(cases):
         "refund": {"total": 1, "should": 1, "should_not": 0},
         "fraud": {"total": 0, "should": 0, "should_not": 0},
     }
+
+
+@pytest.mark.parametrize("pause", [0, 0.1])
+def test_an_outside_edit_is_seen_even_if_it_keeps_the_files_size_and_date(cases, pause):
+    time.sleep(pause)
+    before = cases.path.stat()
+    assert cases["a"].metadata == {"Owner": "ops"}
+    cases.path.write_bytes(BY_HAND.replace("ops", "dev").encode())
+    os.utime(cases.path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    time.sleep(pause)
+    assert cases["a"].metadata == {"Owner": "dev"}

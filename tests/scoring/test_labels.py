@@ -1,4 +1,5 @@
 import random
+from resource import RLIMIT_FSIZE, getrlimit, setrlimit
 
 import pytest
 
@@ -73,3 +74,28 @@ def test_trials_with_a_verdict_are_offered_for_labelling_first(store):
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "ending"), [("utf-8", ""), ("utf-8", "\r\n"), ("utf-16", "\n"), ("utf-16-be", "\n")]
+)
+def test_a_label_can_follow_those_that_an_editor_saved(store, encoding, ending):
+    scores = ek.score(store(grid(a="p", b="f"), BY_LETTER))
+    scores.label("a", 0, "right", True, rater="one")
+    path = scores.run.workspace.path / "labels.jsonl"
+    path.write_bytes((path.read_text("utf-8").strip() + ending).encode(encoding))
+    scores.label("b", 0, "right", False, rater="one")
+    assert [label.status for label in scores.labels("right").values()] == ["pass", "fail"]
+
+
+def test_a_label_that_does_not_fit_on_the_disk_leaves_the_others_readable(store):
+    scores = ek.score(store(grid(a="p", b="f"), BY_LETTER))
+    scores.label("a", 0, "right", True, rater="one")
+    size, limits = (scores.run.workspace.path / "labels.jsonl").stat().st_size, getrlimit(RLIMIT_FSIZE)
+    setrlimit(RLIMIT_FSIZE, (size + 20, limits[1]))
+    try:
+        with pytest.raises(ek.EvalkitError, match="Cannot write"):
+            scores.label("b", 0, "right", False, rater="one")
+    finally:
+        setrlimit(RLIMIT_FSIZE, limits)
+    assert list(scores.labels("right")) == [("a", 0)]
