@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.machinery import PathFinder
@@ -22,7 +22,6 @@ from .tool_hooks import StubError
 __all__ = ["StubError", "begin", "finish", "install", "settle", "turn", "uninstall"]
 
 LATE_SECONDS = 2.0
-REHEARSALS = 10
 _undo = ExitStack()
 
 
@@ -49,12 +48,6 @@ def install(settings: dict[str, Any]) -> None:
     else:
         sys.meta_path.insert(0, finder := _ListenOnImport())
         _undo.callback(sys.meta_path.remove, finder)
-    # Python tunes code over its first few runs. Done here, that is not paid for again in every forked trial.
-    for _ in range(REHEARSALS):
-        begin(lambda request: None)
-        with _recorded_turn("", {}) as rehearsal:
-            rehearsal.output = ""
-        finish(wait=0)
 
 
 def uninstall() -> None:
@@ -67,15 +60,11 @@ def begin(sink: Callable[[bytes], None], root: str | None = None, trace_id: str 
     recording.current = recording.Recording(sink, root, trace_id)
 
 
-def turn(said: Any) -> AbstractContextManager[Turn]:
+@contextmanager
+def turn(said: Any) -> Iterator[Turn]:
     """Record one call of the agent. Spans that have lost their parent, as in a thread, land under it."""
     tool_hooks.wrap_the_rest(_undo)
-    return _recorded_turn(said, frameworks.switch_on(_for_instrumentors))
-
-
-@contextmanager
-def _recorded_turn(said: Any, found: dict[str, list[str]]) -> Iterator[Turn]:
-    trial = recording.current
+    trial, found = recording.current, frameworks.switch_on(_for_instrumentors)
     attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.input.messages": _message("user", said)}
     span = trial.start_turn(attributes | found)
     this = Turn(f"00-{trial.trace_id}-{span.id}-01")

@@ -37,7 +37,7 @@ if __name__ == "__main__":
 
 from evalkit.inside import capture
 from evalkit.inside.channel import GRACE, PRELOAD, START, Channel
-from evalkit.inside.trial import prepare, serve
+from evalkit.inside.trial import prepare, rehearse, serve
 
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -48,6 +48,7 @@ def supervise(control: socket.socket, job: dict[str, Any]) -> None:
     _adopt_orphans()
     try:
         if job["fork"]:
+            rehearse(job)
             capture.install(job["capture"])
         control.settimeout(1)
         while os.getppid() == parent:

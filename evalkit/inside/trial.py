@@ -7,6 +7,7 @@ import faulthandler
 import inspect
 import os
 import signal
+import socket
 import sys
 import time
 import warnings
@@ -19,8 +20,11 @@ from evalkit.inside import capture
 from evalkit.inside.agents import Session, asker, wanted_by
 from evalkit.inside.channel import START, Channel
 from evalkit.inside.faults import Stopped, fault_of
+from evalkit.inside.frameworks import FRAMEWORKS
 from evalkit.inside.loading import Project
 from evalkit.inside.results import as_data, as_text, unwrap
+
+REHEARSALS = 10
 
 
 def serve(job: dict[str, Any], channel: Channel) -> None:
@@ -43,6 +47,22 @@ def prepare() -> None:
     signal.signal(signal.SIGTERM, _stop)
     faulthandler.enable()
     sys.modules["__main__"] = ModuleType("__main__")  # or multiprocessing would run the supervisor's file again
+
+
+def rehearse(job: dict[str, Any]) -> None:
+    """Run trials of our own idle agent. Python tunes code over its first few runs, which each fork would do afresh."""
+    if any(framework.module in sys.modules for framework in FRAMEWORKS):  # a turn would start tracing it too soon
+        return
+    folder = os.path.dirname(__file__)  # noqa: PTH120
+    agent = {"kind": "file", "target": f"{folder}/idle.py", "module": "evalkit_idle", "name": "answer"}
+    job = job | {"agent": agent, "environment": None, "params": {}, "source": folder}
+    task = {"queries": ["Hello"], "inputs": {}, "variables": {}, "trace_id": None, "first": False, "simulated": False}
+    for _ in range(REHEARSALS):
+        near, far = socket.socketpair()
+        with near, far:
+            Play(job, task, Project(job, folder), Channel(near)).run()
+        sys.modules.pop(agent["module"], None)
+    capture.begin(lambda request: None)
 
 
 def _stop(*_: object) -> None:
