@@ -4,7 +4,7 @@ BIN = .venv/bin
 INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.lock
 GROUPS = --group test --group frameworks --group lint
 
-.PHONY: demo lab test lint lock
+.PHONY: demo lab test lint bench lock
 
 demo: .venv/installed
 	$(BIN)/evalkit demo notebooks
@@ -14,6 +14,9 @@ lab: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+bench: .venv/installed-dev
+	@$(BIN)/python -m tests.benchmarks $(if $(PEERS),--peers $(PEERS))
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -1,23 +1,20 @@
-"""Importing a large OTLP/JSON file, against `json.loads` on each of its lines.
+"""Importing traces.
 
-    python tests/benchmarks/importing.py [MEGABYTES]
-
-The files are copies of the recordings in ../shared/traces, each copy with its own ids, times and token counts.
+One large OTLP/JSON file, against `json.loads` on each of its lines. The files are copies of real recordings, each copy
+with its own ids, times and token counts. They are read from `../shared/traces`, and this part is left out without it.
 Each import runs in a new process. Its CPU time includes masking, pricing and writing the run, and leaves out
 Python's start and the import of evalkit.
 """
 
-import itertools
 import json
 import re
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-CORPUS = Path(__file__).parents[3] / "shared/traces"
+from tests.benchmarks.harness import ROOT, Goal, cpu_seconds, in_process
+
+CORPUS = ROOT.parent / "shared/traces"
 AGENT = b'{"key":"gen_ai.agent.name"'
 KEY = json.dumps({"key": "app.settings", "value": {"stringValue": json.dumps({"api_key": "made-up-0123456789"})}})
 WORKLOADS = {
@@ -31,15 +28,16 @@ VARIED = re.compile(
 )
 
 
-def main():
-    megabytes = int(sys.argv[1]) if sys.argv[1:] else 300
-    print("| Traces | MB | Trials | json.loads, s | Import, s | Ratio | Peak MB | Stored MB | Open one, ms |")
-    print("|---|" + "---:|" * 8)
-    for (name, (folders, key)), size in itertools.product(WORKLOADS.items(), (megabytes // 10, megabytes)):
-        with tempfile.TemporaryDirectory() as scratch:
-            write_copies(folders, Path(scratch, "traces.jsonl"), size, key)
-            row = subprocess.run([sys.executable, __file__, "--measure", scratch], stdout=subprocess.PIPE, check=True)
-            print(f"| {name} | {size} | {row.stdout.decode().strip()} |", flush=True)
+def measure(peers):
+    for name, (folders, key) in WORKLOADS.items() if CORPUS.is_dir() else ():
+        for size in (30, 300):
+            with tempfile.TemporaryDirectory() as scratch:
+                write_copies(folders, Path(scratch, "traces.jsonl"), size, key)
+                spent = in_process([sys.executable, "-m", __name__, scratch], ROOT)
+            figures = json.loads(spent.printed.splitlines()[-1])
+            yield {"Traces": name.capitalize(), "MB": size, **figures, "Peak MB": spent.megabytes}
+        yield Goal(f"Import 300 MB ({name}), CPU", figures["Ratio"], 2.5, "times `json.loads`")
+        yield Goal(f"Import 300 MB ({name}), memory", spent.megabytes, 150, "MB")
 
 
 def write_copies(folders, path, megabytes, key=b""):
@@ -62,18 +60,20 @@ def varied(match, copy):
     return b"%s%d" % (match["tokens"], int(match[5]) + copy)
 
 
-def measure(folder):
+def import_once(folder):
     from evalkit import Workspace, import_traces
 
     path = folder / "traces.jsonl"
-    baseline = min(cpu_seconds(lambda: parse_lines(path))[0] for _ in range(2))
-    spent, run = cpu_seconds(lambda: import_traces(Workspace(folder / "evals"), path))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    stored = sum(file.stat().st_size for file in run.path.iterdir()) / 1e6
-    key = list(run.rows)[-1]
-    opening, _ = cpu_seconds(lambda: Workspace(folder / "evals").runs[-1][key].trace)
-    times = f"{baseline:.2f} | {spent:.2f} | {spent / baseline:.1f}"
-    print(f"{len(run):,} | {times} | {peak:.0f} | {stored:.0f} | {opening * 1000:.0f}")
+    baseline = min(cpu_seconds(lambda: parse_lines(path)) for _ in range(2))
+    spent = cpu_seconds(lambda: import_traces(Workspace(folder / "evals"), path))
+    keys = list(Workspace(folder / "evals").runs[-1].rows)
+    return {
+        "Trials": len(keys),
+        "`json.loads`, s": baseline,
+        "Import, s": spent,
+        "Ratio": spent / baseline,
+        "Open one, ms": 1000 * cpu_seconds(lambda: Workspace(folder / "evals").runs[-1][keys[-1]].trace),
+    }
 
 
 def parse_lines(path):
@@ -82,11 +82,5 @@ def parse_lines(path):
             json.loads(line)
 
 
-def cpu_seconds(work):
-    started = time.process_time()
-    result = work()
-    return time.process_time() - started, result
-
-
 if __name__ == "__main__":
-    measure(Path(sys.argv[2])) if sys.argv[1:2] == ["--measure"] else main()
+    print(json.dumps(import_once(Path(sys.argv[1]))))

@@ -1,22 +1,19 @@
-"""500 stored trials by 3 rubrics, against a loopback model with 200 ms of latency, 32 requests at a time.
+"""Judging.
 
-    python -m tests.benchmarks.judging [PEER_PYTHON]
-
-PEER_PYTHON has strands-agents-evals, pydantic-evals, inspect-ai and anthropic. Each tool runs in a process of its
-own, apart from the server. The clock starts once the tool and the SDK are imported and the data is ready; the last
-column is the CPU of the whole process.
+500 stored trials by 3 rubrics, against a loopback server with 200 ms of latency, 32 requests at a time, for which
+latency alone needs 9.4 s. Each tool runs in a process of its own, apart from the server. The clock starts once the
+tool and the SDK are imported and the data is ready; the last column is the CPU of the whole process.
 """
 
+# Peers' interpreters run this file too, so anything of ours is imported where it is used.
 import asyncio
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 TRIALS, LATENCY, CONCURRENCY = 500, 0.2, 32
+MARK = "Figures:"
 MODEL = "claude-sonnet-5-6"
 RUBRICS = ["The answer is polite.", "The answer names the order.", "The answer says when the money arrives."]
 EXCHANGES = [
@@ -28,23 +25,27 @@ EXCHANGES = [
 ]
 
 
-def main():
+def measure(peers):
+    from tests.benchmarks.harness import Goal, in_process
     from tests.loopback import Loopback
 
-    tools = [(sys.executable, "evalkit")] + [(python, peer) for python in sys.argv[1:2] for peer in PEERS]
-    print(f"Latency alone needs {TRIALS * len(RUBRICS) * LATENCY / CONCURRENCY:.1f} s.\n")
-    print("| tool | requests | wall, s | CPU, s | CPU with imports, s |\n|---|--:|--:|--:|--:|")
+    again, rows = "evalkit, scoring again", {}
+    tools = dict.fromkeys(["evalkit", again], sys.executable) | dict.fromkeys(PEERS if peers else [], peers)
     with Loopback() as server, tempfile.TemporaryDirectory() as folder:
         server.reply = slow_pass
-        env = {name: value for name, value in os.environ.items() if not name.startswith("ANTHROPIC_")}
-        env |= {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": server.key, "XDG_DATA_HOME": folder}
-        for python, tool in [tools[0], (sys.executable, "evalkit, scoring again"), *tools[1:]]:
+        variables = {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": server.key, "XDG_DATA_HOME": folder}
+        for tool, python in tools.items():
             server.requests.clear()
-            server.strict = tool.startswith("evalkit")  # some peers force a tool, which current models refuse
-            command = [python, Path(__file__).resolve(), "--as", tool.partition(",")[0]]
-            done = subprocess.run(command, cwd=folder, env=env, stdout=subprocess.PIPE, check=True)
-            seconds = " | ".join(f"{figure:.2f}" for figure in json.loads(done.stdout.splitlines()[-1]))
-            print(f"| {tool} | {len(server.requests)} | {seconds} |", flush=True)
+            server.strict = tool not in PEERS  # some peers force a tool, which current models refuse
+            spent = in_process([python, __file__, tool.partition(",")[0]], folder, variables)
+            figures = json.loads(spent.printed.rpartition(MARK)[2].splitlines()[0])
+            rows[tool] = {"Tool": tool, "Requests": len(server.requests), **figures, "With imports, s": spent.cpu}
+            yield rows[tool]
+    ours, least = rows["evalkit"], TRIALS * len(RUBRICS) * LATENCY / CONCURRENCY
+    share = peers and ours["CPU, s"] / min(rows[peer]["CPU, s"] for peer in PEERS)
+    yield Goal("1,500 verdicts, CPU", share, 0.5, "of the best peer's")
+    yield Goal("1,500 verdicts, wall time", ours["Wall, s"] / least, 1.2, "times the latency")
+    yield Goal("Scoring them again", rows[again]["Requests"], 0, "requests")
 
 
 def slow_pass(body):
@@ -55,16 +56,16 @@ def slow_pass(body):
     return Reply(example(schema_of(body)) if schema_of(body) else "It does.\nGRADE: C", delay=LATENCY)
 
 
-def measure(tool):
+def judge_with(tool):
     """Each tool gives a function that judges everything and returns the number of passes."""
     import anthropic  # noqa: F401
 
     judge_all = (PEERS | {"evalkit": with_evalkit})[tool]()
     wall, cpu = time.perf_counter(), time.process_time()
     passes = judge_all()
-    figures = [time.perf_counter() - wall, time.process_time() - cpu, time.process_time()]
+    figures = {"Wall, s": time.perf_counter() - wall, "CPU, s": time.process_time() - cpu}
     assert passes == TRIALS * len(RUBRICS), f"{tool} passed {passes}"
-    print(f"\n{json.dumps(figures)}")
+    print(MARK, json.dumps(figures))
 
 
 def with_evalkit():
@@ -152,4 +153,4 @@ def with_inspect():
 PEERS = {"strands-agents-evals": with_strands, "pydantic-evals": with_pydantic, "inspect-ai": with_inspect}
 
 if __name__ == "__main__":
-    measure(sys.argv[2]) if sys.argv[1:2] == ["--as"] else main()
+    judge_with(sys.argv[1])

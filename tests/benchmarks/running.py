@@ -1,17 +1,16 @@
-"""Trials of an echo agent, isolated, traced, saved and scored, beside Inspect, which does not isolate them.
+"""Running trials.
 
-    python -m tests.benchmarks.running [PYTHON_WITH_INSPECT_AI]
-
-Each row is a whole process, from its start, with all its children.
+An echo agent with one exact-match metric. evalkit isolates, traces, saves and scores each trial; Inspect does not
+isolate them. Each row is a whole process from its start. For 1,000 trials the two take turns, and each one's median
+of three is shown.
 """
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from tests.benchmarks.harness import Goal, in_process
 
 OURS = """
 import sys, evalkit as ek
@@ -49,28 +48,33 @@ ECHO = "def answer(query):\n    return query\n"
 SLEEPER = "import time\ndef answer(query):\n    time.sleep(1)\n    return query\n"
 
 
-def measure(python, script, count, agent=ECHO, concurrency=0):
+def measure(peers):
+    tools = {"evalkit": (sys.executable, OURS)} | ({"Inspect": (peers, INSPECT)} if peers else {})
+    rounds = [{tool: trials(*how, 1_000) for tool, how in tools.items()} for _ in range(3)]
+    usual = {tool: sorted(each[tool] for each in rounds)[1] for tool in tools}
+    for tool, spent in usual.items():
+        yield row("1,000 echo trials", tool, spent)
+    yield Goal("1,000 echo trials, CPU", peers and usual["evalkit"].cpu / usual["Inspect"].cpu, 0.5, "of Inspect's")
+
+    large = trials(sys.executable, OURS, 10_000)
+    yield row("10,000 echo trials", "evalkit", large)
+    yield Goal("10,000 echo trials, CPU", large.cpu / usual["evalkit"].cpu, 10, "times that of 1,000")
+    yield Goal("10,000 echo trials, memory", large.megabytes, 200, "MB")
+
+    waiting = trials(sys.executable, OURS, 640, SLEEPER, 64)
+    yield row("640 trials of 1 s, 64 at a time", "evalkit", waiting)
+    yield Goal("640 trials of 1 s, 64 at a time", waiting.wall, 12, "s")
+
+
+def trials(python, script, count, agent=ECHO, concurrency=0):
     with tempfile.TemporaryDirectory() as folder:
         cases = [{"test_id": f"c{n}", "query": f"query {n}", "reference": f"query {n}"} for n in range(count)]
         files = {"project/agent.py": agent, "evals/metrics.py": METRICS}
         for name, text in (files | {"evals/cases.jsonl": "\n".join(map(json.dumps, cases))}).items():
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_text(text, "utf-8")
-        began = time.perf_counter()
-        process = subprocess.Popen([python, "-c", script, str(count), str(concurrency)], cwd=folder)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        assert process.returncode == 0
-        return f"{usage.ru_utime + usage.ru_stime:.1f} | {time.perf_counter() - began:.1f} | {usage.ru_maxrss >> 10}"
+        return in_process([python, "-c", script, count, concurrency], folder)
 
 
-def main(peer=None):
-    print("| Job | Tool | CPU (s) | Wall (s) | Largest process (MB) |\n|---|---|---|---|---|")
-    for count in (1_000, 10_000):
-        print(f"| {count:,} echo trials | evalkit | {measure(sys.executable, OURS, count)} |", flush=True)
-        if peer:
-            print(f"| {count:,} echo trials | Inspect | {measure(peer, INSPECT, count)} |", flush=True)
-    print(f"| 640 trials of 1 s, 64 at a time | evalkit | {measure(sys.executable, OURS, 640, SLEEPER, 64)} |")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def row(job, tool, spent):
+    return {"Job": job, "Tool": tool, "CPU, s": spent.cpu, "Wall, s": spent.wall, "Peak MB": spent.megabytes}

@@ -1,8 +1,8 @@
-"""How soon the widgets show and answer a click in real JupyterLab, on large inputs.
+"""Widgets in JupyterLab.
 
-    python -m tests.benchmarks.widgets
-
-Both times are taken in the page, up to the frame that shows the result. Showing counts from running the cell.
+Real JupyterLab in Chromium, on large inputs. Times are taken in the page, up to the frame that shows the result.
+Showing counts from running the cell, and the first time includes loading the widget's code. The rest are of three
+more showings and nine clicks.
 """
 
 import statistics
@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 import evalkit as ek
-from evalkit.core.runs import RunInfo
+from tests.benchmarks.harness import Goal, stored
 from tests.browser import chromium_page
 from tests.widgets import scenes
 from tests.widgets.jupyter import PANEL, Notebook, jupyter_server, write_notebook
@@ -47,21 +47,27 @@ CLICK = """async (widget, turn) => {
 }"""
 
 
-def main():
+def measure(peers):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         prepare(folder)
         with jupyter_server(folder) as address, chromium_page() as page:
             notebook = Notebook(page, address("lab/tree/large.ipynb"))
             notebook.run(0)
-            print("| View | First shown, s | Shown again, median, s | Click, median, ms | Click, worst, ms |")
-            print("|---|---|---|---|---|")
             for index, view in enumerate(VIEWS, 1):
                 shows = [settled(page, page.evaluate(SHOW, index) / 1000) for _ in range(4)]
                 notebook.widget(index).scroll_into_view_if_needed()
                 clicks = [settled(page, notebook.widget(index).evaluate(CLICK, turn), 300) for turn in range(9)]
-                again, click = statistics.median(shows[1:]), statistics.median(clicks)
-                print(f"| {view} | {shows[0]:.2f} | {again:.2f} | {click:.0f} | {max(clicks):.0f} |")
+                click = statistics.median(clicks)
+                yield {
+                    "View": view,
+                    "First shown, s": float(shows[0]),
+                    "Shown again, median, s": float(statistics.median(shows[1:])),
+                    "Click, median, ms": round(click),
+                    "Click, worst, ms": round(max(clicks)),
+                }
+                yield Goal(f"{view}, first shown", shows[0], 1, "s")
+                yield Goal(f"{view}, median click", round(click), 100, "ms")
 
 
 def settled(page, figure, milliseconds=1500):
@@ -76,13 +82,5 @@ def prepare(folder):
     ws.plan.save(scenes.PLAN)
     ws.cases.save(scenes.cases(5_000))
     ws.metrics.write(scenes.METRICS)
-    run = ws.runs.create(RunInfo(name="large"))
-    with run.appending() as append:
-        for trial in scenes.trials(5_000, 2):
-            append(trial)
-    ek.score(run)
+    ek.score(stored(ws, scenes.trials(5_000, 2)))
     write_notebook(folder / "large.ipynb", SETUP, *VIEWS.values())
-
-
-if __name__ == "__main__":
-    main()
