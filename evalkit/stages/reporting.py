@@ -1,6 +1,7 @@
 """Stage 6: the report."""
 
 from evalkit.core.files import write_file
+from evalkit.core.progress import say
 from evalkit.core.reporting.causes import find_causes
 from evalkit.core.reporting.contents import Report
 from evalkit.core.reporting.source import Source
@@ -28,6 +29,9 @@ def report(scores: Scores, baseline: Scores | None = None) -> Report:
 
         causes, notes = explained(causes, scores, source, workspace.model)
     result = summarise(scores, baseline, causes, notes)
-    write_file(result.path, result.html())
-    write_file(result.path.with_suffix(".md"), result.markdown())
+    try:
+        write_file(result.path, result.html())
+        write_file(result.path.with_suffix(".md"), result.markdown())
+    except EvalkitError as error:
+        say(f"{error} The report is not saved; use .save(path).")
     return result

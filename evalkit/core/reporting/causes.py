@@ -16,7 +16,8 @@ from evalkit.records.trace import Span
 from evalkit.records.trial import gist
 
 Confidence = Literal["certain", "likely", "possible"]
-LIKELY = 0.75
+LIKELY = 0.8
+WORTH_A_LOOK = 0.04
 CONTEXT = 4
 
 
@@ -174,6 +175,7 @@ def _cause(group: list[Finding], owner: Line | None, symptoms: Symptoms, source:
     group.sort(key=lambda finding: finding.symptom != symptom)
     others = [other for other in likeliest([finding.suspects for finding in group]) if other != owner]
     cited = [_cited(function, group) for function in ([owner, *others[:2]] if owner else [])]
+    cited[1:] = [suspect for suspect in cited[1:] if suspect.chance > WORTH_A_LOOK]
     confidence: Confidence = "possible"
     if cited and cited[0].kind == "raised":
         confidence = "certain"

@@ -61,7 +61,7 @@ class Clues:
         elif frames:
             on_purpose = isinstance(self.source.statement(frames[0]), ast.Raise)
             yield Clue("raised", frames[0], 0.5 if on_purpose else 1)
-            yield Clue("handler", first(map(self.source.handler, frames[1:])))
+            yield Clue("handler", first(map(self.source.handler, frames[1:])), on_purpose)
             yield from (Clue("caller", frame) for frame in frames[1:])
             unwound = set(map(self.source.owner, frames))
             results = [e for e in steps.events if e.shape and self.source.owner(e.line) not in unwound]
@@ -138,7 +138,7 @@ class Clues:
         yield Clue("turn", first(fact.place for fact in parted if fact.kind == "test"))
 
     def _decision(self, steps: Steps, sign: Sign) -> Iterator[Clue]:
-        """The tests that led to an unwanted call or past what was due. One that asks a function blames that."""
+        """The tests that led to an unwanted call or past what was due. A function they ask shares the blame."""
         (symptom, call), facts, (lost, _) = sign, self._facts(steps), steps.mismatch
         tests = [fact.place for fact in facts if fact.kind == "test"]
         nearby = [line for owner in dict.fromkeys(map(self.source.owner, tests)) for line in self.source.body(owner)]
@@ -148,15 +148,16 @@ class Clues:
         elif symptom.kind == "skipped_call":
             usual = [peer.callers(c) for peer in self.sample.passing[:20] for c in peer.calls if c.name == symptom.tool]
             kind = "skips"
-            targets = [n for n in missed if symptom.tool in self.source.names(n) or any(n in stack for stack in usual)]
+            targets = [n for n in missed if symptom.tool in self.source.called(n) or any(n in stack for stack in usual)]
         else:
             wording = {line: values(self.source.literals(line)) for line in missed}
             kind, targets = "turn", [n for n, words in wording.items() if words & lost and words <= steps.expected]
         for target in targets:
             test = max((n for n in tests if self.source.owner(target) <= n < target), default=None)
-            asked = self.source.names(test) if test else set()
+            asked = self.source.called(test) if test else set()
             verdict = first(e.line for e in steps.events if e.shape and self.source.name(e.line) in asked)
-            yield Clue("verdict", verdict) if verdict else Clue(kind, test)
+            yield Clue("verdict", verdict)
+            yield Clue(kind, test, 0.2 if verdict else 1)
 
     def _values(self, steps: Steps) -> Iterator[Clue]:
         """Follows what is wrong in the answer or the end state through what each function returned."""

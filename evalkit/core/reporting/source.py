@@ -86,9 +86,10 @@ class Source:
     def literals(self, line: Line) -> list[object]:
         return [node.value for node in self.parts(line) if isinstance(node, ast.Constant)]
 
-    def names(self, line: Line) -> set[str]:
-        nodes = [node for node in self.parts(line) if isinstance(node, ast.Name | ast.Attribute)]
-        return {node.id if isinstance(node, ast.Name) else node.attr for node in nodes}
+    def called(self, line: Line) -> set[str]:
+        """The names of the functions and methods that a line calls."""
+        functions = [node.func for node in self.parts(line) if isinstance(node, ast.Call)]
+        return {getattr(function, "attr", "") or getattr(function, "id", "") for function in functions}
 
     def count(self, line: Line, kind: type | UnionType) -> int:
         return sum(isinstance(node, kind) for node in self.parts(line))

@@ -101,7 +101,8 @@ def _doubts(scores: Scores, cases: list[GridRow], faults: list[SuiteFault]) -> l
         doubts.append(f"No person's labels check the judge of {_listed(unchecked)}.")
     if unassessed := [metric.name for metric in scores.unassessed]:
         doubts.append(f"Not assessed in full, for want of a model or a person's labels: {_listed(unassessed)}.")
-    if constant := [m.name for m in scores.metrics if len(cases) > 2 and scores.rate(m.name).value == 0]:
+    answered = {row.test_id for row in run.rows.values() if row.ended_by not in ("crash", "timeout", "error")}
+    if constant := [m.name for m in scores.metrics if len(answered) > 2 and scores.rate(m.name).value == 0]:
         doubts.append(f"No trial at all passes {_listed(constant)}. Check that the metric can pass.")
     doubts += [f"The metric code fails its self-check. {finding}" for finding in workspace.metrics.failing]
     drafts = (workspace.plan, workspace.cases, workspace.metrics)

@@ -99,8 +99,8 @@ class Symptoms:
     def _tells(self, symptom: Symptom, by_model: bool) -> bool:
         """A model takes another route each time, so its choices need more evidence than those of code."""
         among_failing = max(self.failing[symptom], 1) / len(self.sample.failing)
-        if by_model and symptom.kind in CHOICES:
-            recurs = self.failing[symptom] >= 3 or among_failing >= 0.2
+        if symptom.kind in CHOICES:
+            recurs = not by_model or self.failing[symptom] >= 3 or among_failing >= 0.2
             return self._is_sure(symptom) or (recurs and not self.passing[symptom])
         return among_failing > 2 * self.passing[symptom] / (len(self.sample.passing) or 1)
 
