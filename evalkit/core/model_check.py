@@ -8,10 +8,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from evalkit.core.graders.judge import Judge
-from evalkit.core.model import Model, ModelError
+from evalkit.core.model import Model
 from evalkit.core.prices import cost_of
 from evalkit.core.progress import Progress
 from evalkit.records.case import Case
+from evalkit.records.errors import ModelError
 from evalkit.records.trace import Span, ToolCall, Trace, Usage
 from evalkit.records.trial import Trial
 

@@ -25,8 +25,7 @@ class PlanFile(Draft):
     filename = "plan.yaml"
 
     def basis(self) -> Any:
-        imported = {row.digest for run in self.workspace.runs if run.info.imported for row in run.rows.values()}
-        return [self.workspace.profile, sorted(imported)]
+        return [self.workspace.profile, self.workspace.runs.imported_content()]
 
     def read(self) -> Plan:
         return _read(self.text, self.path).model_copy(deep=True)

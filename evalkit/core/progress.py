@@ -2,10 +2,13 @@
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Protocol, Self
+from typing import Protocol, Self, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Watcher(Protocol):
@@ -58,6 +61,22 @@ def _print(text: str) -> None:
 def _in_notebook() -> bool:
     """Not whether ipykernel is imported, which a library may do in any script."""
     return type(sys.stderr).__module__.startswith("ipykernel")
+
+
+def in_parallel(label: str, work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    """The result of `work` on each item, with progress shown. An exception or an interrupt ends it at once."""
+    from multiprocessing import TimeoutError as NotYet
+    from multiprocessing.pool import ThreadPool
+
+    results: dict[int, Result] = {}
+    with ThreadPool(threads) as pool, Progress(label, len(items)) as progress:
+        finished = pool.imap_unordered(lambda place: (place, work(items[place])), range(len(items)))
+        while len(results) < len(items):
+            with suppress(NotYet):
+                place, result = finished.next(timeout=0.2)
+                results[place] = result
+            progress.advance(len(results) - progress.done)
+    return [results[place] for place in range(len(items))]
 
 
 class Progress:

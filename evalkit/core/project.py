@@ -109,9 +109,13 @@ def project_entries(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in subfolders)
 
 
+def is_workspace(folder: Path) -> bool:
+    return os.access(folder / "evalkit.toml", os.F_OK)
+
+
 def _is_source(folder: Path) -> bool:
-    marks = ("pyvenv.cfg", "conda-meta", "evalkit.toml")
-    return folder.name not in NOT_SOURCE and not any(os.access(folder / mark, os.F_OK) for mark in marks)
+    is_virtualenv = any(os.access(folder / mark, os.F_OK) for mark in ("pyvenv.cfg", "conda-meta"))
+    return not (folder.name in NOT_SOURCE or is_virtualenv or is_workspace(folder))
 
 
 def note_export(cache: Path, file: Path) -> None:

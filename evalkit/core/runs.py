@@ -21,6 +21,7 @@ from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
 from evalkit.records.trace import Usage
 from evalkit.records.trial import EndedBy, Trial
+from evalkit.records.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -170,8 +171,8 @@ class Run(Shown):
         return pd.DataFrame(rows, columns=columns)
 
     def __repr__(self) -> str:
-        trials, cases = len(self), len({test_id for test_id, _ in self.rows})
-        return f"<Run {self.name}: {trials} trial{'s' * (trials != 1)} of {cases} case{'s' * (cases != 1)}>"
+        cases = {test_id for test_id, _ in self.rows}
+        return f"<Run {self.name}: {counted(len(self), 'trial')} of {counted(len(cases), 'case')}>"
 
 
 class Runs(Sequence[Run]):
@@ -199,6 +200,10 @@ class Runs(Sequence[Run]):
             return [run for run in runs if run.name == key][-1] if isinstance(key, str) else runs[key]
         names = ", ".join(dict.fromkeys(run.name for run in runs)) or "none yet; call run_trials or import_traces"
         raise (KeyError if isinstance(key, str) else IndexError)(f"There is no run {key!r}. Runs: {names}.")
+
+    def imported_content(self) -> list[str]:
+        """The digests of all imported trials. Drafts are made from those, and never from later trials."""
+        return sorted({row.digest for run in self if run.info.imported for row in run.rows.values()})
 
     def create(self, info: RunInfo) -> Run:
         """Start an empty run in a folder of its own. One with no name is called by its number."""

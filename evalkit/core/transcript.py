@@ -4,7 +4,6 @@ Equal behaviour gives equal text: there are no ids, clock times or temporary pat
 so nothing that an agent or a tool writes can pose as another step.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 from evalkit.core.timeline import Event, span_of, timeline_of
 from evalkit.records.trace import Document, Message, Span, ToolCall, Trace
 from evalkit.records.trial import Trial
+from evalkit.records.wording import as_text, shortened
 
 BUDGET = 100_000
 SHORTEST = 300
@@ -39,20 +39,6 @@ def images_of(trial: Trial) -> list[str]:
     """The pictures in the conversation as data URLs, each once, in the order that the transcript numbers them."""
     messages = [*(trial.trace.messages if trial.trace else []), *trial.conversation]
     return list(dict.fromkeys(image for message in messages for image in message.images))
-
-
-def as_text(value: Any) -> str:
-    """Text as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-
-
-def shortened(text: str, limit: int) -> str:
-    """The start and the end of a text that is longer than `limit`, with a note of what is missing."""
-    if len(text) <= limit:
-        return text
-    kept = max(limit - 40, 0)
-    head, tail = text[: kept - kept // 3], text[len(text) - kept // 3 :]
-    return f"{head} [... {len(text) - kept:,} characters left out ...] {tail}"
 
 
 def _steps(trial: Trial, asked: str) -> Iterator[Entry]:

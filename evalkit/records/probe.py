@@ -5,6 +5,7 @@ from msgspec import Struct
 from evalkit.records.shown import Shown
 from evalkit.records.trace import Trace
 from evalkit.records.trial import Trial
+from evalkit.records.wording import counted
 
 
 class Gap(Struct, frozen=True, kw_only=True):
@@ -43,7 +44,7 @@ class Probe(Struct, Shown, frozen=True, kw_only=True):
             "input token": trace.usage.input_tokens,
             "output token": trace.usage.output_tokens,
         }
-        return [f"{count:,} {thing}{'s' * (count != 1)}" for thing, count in counts.items() if count]
+        return [counted(count, thing) for thing, count in counts.items() if count]
 
     @property
     def cost(self) -> float | None:

@@ -6,10 +6,13 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from evalkit.records.case import Case
+from evalkit.records.score import Status
 from evalkit.records.shown import Shown
-from evalkit.records.trace import Message, Trace
+from evalkit.records.trace import Message, ToolCall, Trace
 
 EndedBy = Literal["answer", "crash", "timeout", "error", "user_done", "max_turns"]
+# The endings that settle a trial whatever its metrics say, since it has no answer to grade.
+UNANSWERED: dict[str, Status] = {"crash": "fail", "timeout": "fail", "error": "error"}
 FRAME = re.compile(r'^  File ".*\n(?:    .*\n|  \[Previous line.*\n)*', re.MULTILINE)
 
 
@@ -41,15 +44,17 @@ class Trial(Struct, Shown, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def content(self) -> tuple[Any, ...]:
         """What happened, without ids or times: two trials with equal content deserve the same label."""
-        calls = [
-            (call.name, call.arguments, call.result, call.error)
-            for call in (self.trace and self.trace.tool_calls) or []
-        ]
+        calls = [(call.name, call.arguments, call.result, call.error) for call in calls_in(self)]
         said = [(message.role, message.content) for message in self.conversation]
         return self.case.prompt, self.output, self.text, self.outcome, self.files, self.ended_by, calls, said
 
     def __repr__(self) -> str:
         return f"<Trial {self.case.test_id}[{self.index}], ended by {self.ended_by}: {self.text[:60]!r}>"
+
+
+def calls_in(trial: Trial) -> list[ToolCall]:
+    """The trial's tool calls, for a caller to whom none recorded is the same as none made."""
+    return (trial.trace and trial.trace.tool_calls) or []
 
 
 def gist(error: str | None) -> str:

@@ -25,6 +25,5 @@ def draft_cases(workspace: Workspace, n: int | None = None, *, redraft: bool = F
         n = cases.origin.asked.get("n")
     elif not (isinstance(n, int) and 1 <= n <= MOST_CASES):
         raise EvalkitError(f"draft_cases: n={n!r}. Ask for a whole number of cases from 1 to {MOST_CASES}.")
-    traces = {row.digest for run in workspace.runs if run.info.imported for row in run.rows.values()}
-    request = request_of(cases, n=n, traces=digest(sorted(traces)))
+    request = request_of(cases, n=n, traces=digest(workspace.runs.imported_content()))
     return cases.draft(request, lambda: write_cases(context_of(workspace, "cases", fresh=redraft), n), redraft=redraft)

@@ -12,6 +12,7 @@ from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.probe import Probe
+from evalkit.records.trial import UNANSWERED
 
 GREETING = "Hello. What can you help me with?"
 
@@ -40,7 +41,7 @@ def instrument(workspace: Workspace, case: Case | str | None = None, *, again: b
     [trial] = try_cases(workspace, [chosen])
     probe = Probe(trial=trial, frameworks=reported(trial.trace, "evalkit.traced"), missing=gaps_in(trial, workspace))
     # A failed call may be down to a key or a package, and mending those changes none of the inputs.
-    if trial.ended_by in ("crash", "timeout", "error"):
+    if trial.ended_by in UNANSWERED:
         _file(workspace).unlink(missing_ok=True)
     else:
         write_file(_file(workspace), msgspec.json.encode(_Saved(inputs, probe)))

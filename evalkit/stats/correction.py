@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from statistics import fmean
 
 from evalkit.records.errors import EvalkitError
-from evalkit.stats.rates import TAIL, Rate, moments, quantile, rate
+from evalkit.stats.rates import TAIL, Rate, case_means, moments, quantile, rate
 
 
 def corrected_rate(
@@ -34,7 +34,7 @@ def corrected_rate(
     if alone.low is None or alone.high is None or not all(seen):
         return alone
 
-    shares = case_means(list(zip(cases, judged, strict=True)))
+    shares = case_means(zip(cases, judged, strict=True))
     mix = [1 - fmean(shares), fmean(shares)]
     extra = [max(share, 0.5) for share in mix]
     mix_variance = moments([*shares, 0, 1])[1]
@@ -50,11 +50,3 @@ def corrected_rate(
     value = min(1.0, sum(mix[v] * passed[v] / seen[v] for v in (0, 1)))
     low, high = min(value, bound(0, TAIL)), max(value, bound(1, 1 - TAIL))
     return Rate(value, low, high, len(labelled), len(judged)) if high - low < alone.high - alone.low else alone
-
-
-def case_means(pairs: Sequence[tuple[Hashable, bool]]) -> list[float]:
-    """Each case's share of passes, from (case, passed) pairs."""
-    by_case: dict[Hashable, list[bool]] = {}
-    for case, passed in pairs:
-        by_case.setdefault(case, []).append(passed)
-    return [fmean(trials) for trials in by_case.values()]

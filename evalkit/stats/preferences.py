@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from evalkit.records.errors import EvalkitError
-from evalkit.stats.rates import Rate, rate
+from evalkit.stats.rates import Rate, case_means, rate
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Choice = Literal["first", "second", "tie", "unknown", "error"]
 SHARES = {"first": 0.0, "tie": 0.5, "second": 1.0}
+SPELLINGS: dict[Any, Choice] = {1: "first", "1": "first", 2: "second", "2": "second", None: "unknown"}
+SPELLINGS |= {"first": "first", "second": "second", "tie": "tie", "unknown": "unknown"}
 
 
 @dataclass(frozen=True)
@@ -75,27 +77,15 @@ class Preferences(list[Preference]):
         return pd.DataFrame([[getattr(pair, column) for column in columns] for pair in self], columns=columns)
 
     def _rate(self, shares: list[float | None]) -> Rate:
-        by_case: dict[str | int, list[float]] = {}
-        for position, (pair, share) in enumerate(zip(self, shares, strict=True)):
-            if share is not None:
-                by_case.setdefault(pair.test_id or position, []).append(share)
-        means = [sum(case) / len(case) for case in by_case.values()]
-        return rate(means, sum(map(len, by_case.values())), len(self), "pairs")
+        cases = [pair.test_id or position for position, pair in enumerate(self)]
+        scored = [(case, share) for case, share in zip(cases, shares, strict=True) if share is not None]
+        return rate(case_means(scored), len(scored), len(self), "pairs")
 
     def __repr__(self) -> str:
         return f"Second preferred: {self.win_rate}\nSame verdict in both orders: {self.consistency}"
 
 
 def _choice(given: Any) -> Choice:
-    names: dict[Any, Choice] = {
-        1: "first",
-        "1": "first",
-        "first": "first",
-        2: "second",
-        "2": "second",
-        "second": "second",
-    }
-    names |= {"tie": "tie", "unknown": "unknown", None: "unknown"}
-    if given not in names:
+    if given not in SPELLINGS:
         raise EvalkitError(f'{given!r} is not a verdict. Use 1 or "first", 2 or "second", "tie", or None.')
-    return names[given]
+    return SPELLINGS[given]

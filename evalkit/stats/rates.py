@@ -1,6 +1,6 @@
 """Pass rates and their intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from math import comb, fsum, sqrt
 
 from msgspec import Struct
@@ -46,6 +46,14 @@ def rate(shares: Sequence[float], scored: int | None = None, total: int | None =
         raise EvalkitError("A rate is made of shares from 0 to 1, one for each case. Leave out cases with no data.")
     low, high = quantile(*moments([*shares, 0]), TAIL), quantile(*moments([*shares, 1]), 1 - TAIL)
     return Rate(fsum(shares) / len(shares), low, high, scored, total, unit)
+
+
+def case_means(pairs: Iterable[tuple[Hashable, float]]) -> list[float]:
+    """Each case's mean, from a (case, value) pair for each trial."""
+    by_case: dict[Hashable, list[float]] = {}
+    for case, value in pairs:
+        by_case.setdefault(case, []).append(value)
+    return [fsum(values) / len(values) for values in by_case.values()]
 
 
 def moments(values: Sequence[float]) -> tuple[float, float]:

@@ -28,7 +28,7 @@ class CaseGrid(Editor[CaseFile], TreeView):
         super().__init__(file)
         self._tried: dict[str, Trial] = {}
 
-    def content(self, brief: bool) -> dict[str, Any]:
+    def content(self) -> dict[str, Any]:
         cases, coverage = self.file.read(), self.file.coverage()
         return {
             "scenarios": [(name, counts["total"]) for name, counts in coverage.items()][:PAGE],

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import evalkit as ek
 from evalkit.records.errors import EvalkitError
+from evalkit.records.wording import counted
 
 if TYPE_CHECKING:
     from evalkit.core.drafts import Draft
@@ -266,7 +267,7 @@ def _print_draft(draft: "Draft") -> None:
 
 
 def _print_run(run: "Run") -> None:
-    print(f"Run {run.name}: {len(run)} trials, saved in {run.path}")
+    print(f"Run {run.name}: {counted(len(run), 'trial')}, saved in {run.path}")
 
 
 def _print_report(report: "Report") -> None:

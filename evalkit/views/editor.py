@@ -26,7 +26,7 @@ class Editor(View, Generic[File]):
         self._undo: deque[tuple[str, str]] = deque(maxlen=50)  # the text before an edit, and the version after it
         self._revision: Revision | None = None
 
-    def content(self, brief: bool) -> dict[str, Any]:
+    def content(self) -> dict[str, Any]:
         """The part of the screen that shows the file."""
         raise NotImplementedError
 
@@ -40,7 +40,7 @@ class Editor(View, Generic[File]):
             "origin": render("editors", "origin", self.file.origin.drafted),
             "revisable": self.workspace.model is not None and self.file.exists(),
             "undoable": self._undoable(version),
-            **self.content(brief),
+            **self.content(),
         }
 
     def edit(self, change: str, args: dict[str, Any], reading: str, version: str, insist: bool = False) -> Any:

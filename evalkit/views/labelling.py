@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from evalkit import stats
 from evalkit.core.scoring.scores import Scores
-from evalkit.views.markup import counted, render
+from evalkit.records.wording import counted
+from evalkit.views.markup import render
 from evalkit.views.plan_editor import reword
 from evalkit.views.run_browser import RunBrowser
 from evalkit.views.span_tree import SpanTree
@@ -26,7 +27,7 @@ class ScoreReview(RunBrowser):
     def screen(self, brief: bool = False) -> dict[str, Any]:
         screen = super().screen(brief)
         # What a model judged or nobody has is what needs a person; code checks can be labelled too.
-        wanted = [name for name in screen["metrics"] if name in self.scores.judges or self._by_hand(name)]
+        wanted = [name for name in screen["metrics"] if name in self.scores.judges or name in self.scores.by_hand]
         labelling: dict[str, Any] = {
             "metrics": list(dict.fromkeys(wanted + screen["metrics"])),
             "rater": getpass.getuser(),
@@ -51,7 +52,7 @@ class ScoreReview(RunBrowser):
 
     def label(self, metric: str, key: Any, status: Any, rater: str, note: str, sampled: bool) -> dict[str, Any]:
         self.scores.label(key[0], key[1], metric, status, rater=rater.strip(), note=note, sampled=sampled)
-        self.changed = self._by_hand(metric)
+        self.changed = metric in self.scores.by_hand
         return self._revealed(metric, key) | self._progress(metric)
 
     def reword(self, metric: str, before: str, after: str) -> None:
@@ -63,7 +64,7 @@ class ScoreReview(RunBrowser):
     def _revealed(self, metric: str, key: Any) -> dict[str, Any]:
         if (label := self.scores.labels(metric).get(tuple(key))) is None:
             return {"status": None, "note": "", "verdict": ""}
-        score = None if self._by_hand(metric) else self.scores[tuple(key)][metric]
+        score = None if metric in self.scores.by_hand else self.scores[tuple(key)][metric]
         verdict = render("runs", "revealed", label, score, self.scores.judges.get(metric))
         return {"status": label.status, "note": label.note, "verdict": verdict}
 
@@ -72,14 +73,11 @@ class ScoreReview(RunBrowser):
         given = [(label.status, self.scores[key][metric].status) for key, label in labels.items()]
         pairs = [pair for pair in given if set(pair) <= {"pass", "fail"}]
         tally = f"{len(labels):,} of {counted(len(self.scores.table), 'trial')} labelled"
-        if pairs and not self._by_hand(metric):
+        if pairs and metric not in self.scores.by_hand:
             kappa = stats.cohen_kappa(pairs)
             tally += f" · agrees on {sum(ours == theirs for ours, theirs in pairs)} of {len(pairs)}"
             tally += "" if kappa is None else f" · kappa {kappa:.2f}"
         return {"tally": tally, "disagreements": len(self.scores.disagreements(metric))}
-
-    def _by_hand(self, metric: str) -> bool:
-        return any(column.name == metric and not column.fingerprint for column in self.scores.sheet.columns)
 
     def _reload(self) -> None:
         """These scores stay as they are, whatever has been saved with the run since."""

@@ -10,6 +10,7 @@ import jinja2
 import msgspec
 
 from evalkit.core.files import bundled, read_text
+from evalkit.records.wording import counted, dollars
 
 # Characters of one text to show. What a saved notebook keeps is brief; the rest is sent on request.
 BRIEF, FULL = 1_000, 50_000
@@ -77,14 +78,6 @@ def clipped(text: str, room: int) -> str:
 def one_line(value: Any, room: int = 140) -> str:
     text = "" if value is None else as_text(value, indent=0)
     return " ".join(text[:room].split()) + ("…" if len(text) > room else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def dollars(cost: float) -> str:
-    return f"${cost:,.2f}" if cost >= 0.1 or cost == 0 else f"${cost:.4f}"
 
 
 def duration(seconds: float | None) -> str:

@@ -16,7 +16,7 @@ class MetricEditor(Editor[MetricFile], TreeView):
     scripts = ("fields.js", "editor.js", "list.js", "tree.js", "code.js", "metrics_view.js")
     jobs = (*Editor.jobs, "check")
 
-    def content(self, brief: bool) -> dict[str, Any]:
+    def content(self) -> dict[str, Any]:
         code = self.file.text
         shown = {"name", "kind", "rubric", "threshold"}
         metrics = [metric.model_dump(include=shown) for metric in self.workspace.plan.metrics]

@@ -7,8 +7,9 @@ import evalkit as ek
 from evalkit.core.runner import is_current
 from evalkit.core.runs import Run
 from evalkit.core.workspace import Workspace
+from evalkit.records.wording import counted
 from evalkit.stages.probe import probe_status
-from evalkit.views.markup import counted, render
+from evalkit.views.markup import render
 from evalkit.views.run_browser import arguments_like, run_like
 from evalkit.views.widget import View
 

@@ -17,7 +17,7 @@ class PlanEditor(Editor[PlanFile]):
 
     scripts = ("fields.js", "editor.js", "plan_view.js")
 
-    def content(self, brief: bool) -> dict[str, Any]:
+    def content(self) -> dict[str, Any]:
         return {"plan": self.file.read().model_dump(), "damages": get_args(Damage)}
 
     def static(self) -> str:

@@ -9,12 +9,12 @@ from evalkit.core.runner import is_current
 from evalkit.core.runs import Run, TrialKey
 from evalkit.core.scoring.scores import Scores
 from evalkit.records.errors import EvalkitError
+from evalkit.records.trial import UNANSWERED, calls_in
 from evalkit.views.markup import one_line, render
 from evalkit.views.span_tree import SpanTree, TreeView, searchable, words_of
 from evalkit.views.widget import PAGE
 
 CELLS = 10  # trials in one line of the grid; a case with more goes on in the next line
-UNSCORED = {"crash": "fail", "timeout": "fail", "error": "error"}
 
 
 class RunBrowser(TreeView):
@@ -91,7 +91,7 @@ class RunBrowser(TreeView):
 
     def _status(self, key: TrialKey, metric: str) -> str:
         if self.scores is None or key not in self.scores.table:
-            return UNSCORED.get(self.run.rows[key].ended_by, "unscored")
+            return UNANSWERED.get(self.run.rows[key].ended_by, "unscored")
         score = self.scores.table[key].get(metric)
         return str(self.scores.verdicts[key] if score is None else score.status)
 
@@ -99,7 +99,7 @@ class RunBrowser(TreeView):
         """All that was asked, said, called and ruled in a trial. The trial is read once."""
         if (known := (key, self.run.rows[key].digest)) not in self._searched:
             trial = self.run[key]
-            calls = [(c.name, c.arguments, c.result, c.error) for c in (trial.trace and trial.trace.tool_calls) or []]
+            calls = [(c.name, c.arguments, c.result, c.error) for c in calls_in(trial)]
             told = [key[0], trial.case.scenario, trial.case.prompt, trial.text, trial.error, trial.outcome]
             self._searched[known] = searchable(*told, *calls, *words_of(trial.conversation))
         scores = {} if self.scores is None else self.scores.table.get(key, {})

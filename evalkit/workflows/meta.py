@@ -12,12 +12,13 @@ from evalkit.core.analysis import read_only_tools
 from evalkit.core.files import StrPath, digest, write_file
 from evalkit.core.meta.facts import Facts, files_of, measure
 from evalkit.core.model.client import Model, chosen_model
+from evalkit.core.project import is_workspace
 from evalkit.core.secrets import Masker
 from evalkit.core.skills import load_skill
-from evalkit.core.transcript import shortened
 from evalkit.core.workspace import Workspace
 from evalkit.records.profile import Profile
 from evalkit.records.shown import Shown
+from evalkit.records.wording import shortened
 
 Side = Literal["A", "B", "tie"]
 WEIGHTS = {
@@ -107,7 +108,7 @@ def meta_evaluate(
     workspaces = [
         side if isinstance(side, Workspace) else Workspace(folder)
         for side, folder in zip((a, b), sides, strict=True)
-        if (folder / "evalkit.toml").exists()
+        if is_workspace(folder)
     ]
     masker = Masker({name: value for workspace in workspaces for name, value in workspace.variables.items()})
     files = [{name: masker.text(text) for name, text in files_of(folder).items()} for folder in sides]

@@ -6,16 +6,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalkit.core.graders.checks.evidence import as_text
 from evalkit.core.runner import try_cases
 from evalkit.core.scoring.scorer import grade, prepare_metrics
-from evalkit.core.scoring.suite import SuiteFinding, count_cases
+from evalkit.core.scoring.suite import SuiteFinding
 from evalkit.core.scoring.verdicts import verdict_of
 from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.inside import idle
 from evalkit.records.score import Status
 from evalkit.records.shown import Shown
 from evalkit.records.trial import Trial
+from evalkit.records.wording import as_text, counted
 
 
 class SuiteCheck(Struct, Shown, frozen=True):
@@ -56,16 +56,15 @@ def check_suite(workspace: Workspace, solution: Any = None) -> SuiteCheck:
     needing_action = [case for case in cases if case.polarity != "should_not"]
     if free := graded("pass", try_cases(workspace, needing_action, agent=f"{Path(idle.__file__)}:answer")):
         advice = "Check the outcome, or mark the case should_not if doing nothing is right."
-        findings.append(
-            SuiteFinding("passes_idle", f"An agent that does nothing passes {count_cases(free)}. {advice}", free)
-        )
+        message = f"An agent that does nothing passes {counted(len(free), 'case')}. {advice}"
+        findings.append(SuiteFinding("passes_idle", message, free))
     if solution is None:
         references = [case for case in cases if case.reference is not None]
         solved = [Trial(case=case, output=case.reference, text=as_text(case.reference)) for case in references]
     else:
         solved = try_cases(workspace, cases, agent=solution)
     if unfair := graded("fail", solved):
-        message = f"The reference solution fails {count_cases(unfair)}. Correct the case or the metric."
+        message = f"The reference solution fails {counted(len(unfair), 'case')}. Correct the case or the metric."
         findings.append(SuiteFinding("reference_fails", message, unfair))
     latest = workspace.runs[-1].scores if workspace.runs else None
     return SuiteCheck([*findings, *(latest.suite_findings() if latest else [])])

@@ -8,7 +8,7 @@ from pathlib import Path
 from evalkit.core.analysis.parsing import UNREADABLE, code_of, content_of
 from evalkit.core.analysis.private_files import is_private
 from evalkit.core.files import StrPath
-from evalkit.core.project import project_files
+from evalkit.core.project import is_workspace, project_files
 from evalkit.core.secrets import Masker
 
 MAX_REPLY = 8_000
@@ -68,7 +68,7 @@ def shareable_text(path: Path, root: Path) -> str | None:
 
 
 def _in_workspace(path: Path, root: Path) -> bool:
-    return any((folder / "evalkit.toml").exists() for folder in path.parents if root in folder.parents)
+    return any(is_workspace(folder) for folder in path.parents if root in folder.parents)
 
 
 def _names(root: Path) -> Iterator[str]:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from evalkit.core.analysis.frameworks import FRAMEWORKS
 from evalkit.core.analysis.parsing import UNREADABLE, code_of, content_of, parse, readable_part
-from evalkit.core.analysis.parsing import join_cells as join_cells
 from evalkit.core.analysis.syntax import last_name
 from evalkit.core.project import relative
 

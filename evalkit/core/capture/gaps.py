@@ -10,7 +10,7 @@ from evalkit.core.capture.receiver import ENDPOINT
 from evalkit.inside.frameworks import FRAMEWORKS
 from evalkit.records.probe import Gap
 from evalkit.records.trace import Trace
-from evalkit.records.trial import Trial, gist
+from evalkit.records.trial import UNANSWERED, Trial, gist
 
 if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
@@ -26,7 +26,7 @@ NOTHING_RECEIVED = {
 def gaps_in(trial: Trial, workspace: "Workspace") -> list[Gap]:
     trace = trial.trace or Trace()
     gaps = []
-    if trial.ended_by in ("crash", "timeout", "error"):
+    if trial.ended_by in UNANSWERED:
         gaps.append(
             Gap(message=f"An answer: the call ended by {trial.ended_by} ({gist(trial.error) or 'no message'}).")
         )

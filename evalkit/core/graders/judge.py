@@ -10,14 +10,15 @@ from pydantic import BaseModel
 from evalkit.core.graders.judge_pairs import against_reference
 from evalkit.core.graders.judge_scales import Scale, scale_in
 from evalkit.core.graders.metric import Grader, Metric
-from evalkit.core.model import Model, ModelError, can_see, chosen_model
+from evalkit.core.model import Model, can_see, chosen_model
 from evalkit.core.skills import Skill, load_skill
-from evalkit.core.transcript import as_text, images_of, shortened, transcript_of
-from evalkit.records.errors import EvalkitError
+from evalkit.core.transcript import images_of, transcript_of
+from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import MetricKind, PlannedMetric
 from evalkit.records.score import Score
 from evalkit.records.trace import Usage
 from evalkit.records.trial import Trial
+from evalkit.records.wording import as_text, shortened
 
 if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace

@@ -1,19 +1,19 @@
 """Which of two is better. Each pair is shown in both orders, since a judge tends to favour a position."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from evalkit.core.model import Model, ModelError, chosen_model
-from evalkit.core.progress import Progress
+from evalkit.core.model import Model, chosen_model
+from evalkit.core.progress import in_parallel
 from evalkit.core.runs import Run
 from evalkit.core.skills import Skill, load_skill
-from evalkit.core.transcript import BUDGET, as_text, shortened, transcript_of
-from evalkit.records.errors import EvalkitError
+from evalkit.core.transcript import BUDGET, transcript_of
+from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.score import Score
 from evalkit.records.trial import Trial
+from evalkit.records.wording import as_text, shortened
 from evalkit.stats.preferences import SHARES, Choice, Preference, Preferences
 
 
@@ -49,17 +49,10 @@ def pairwise(
     if len(tasks) != len(keys):
         raise EvalkitError(f"There are {len(keys)} pairs and {len(tasks)} tasks. Give one task, or one for each pair.")
 
-    def compare(key: Any, task: str) -> Preference:
-        return _compare(judge, skill, rubric, task, first[key], second[key])
+    def compare(place: int) -> Preference:
+        return _compare(judge, skill, rubric, tasks[place], first[keys[place]], second[keys[place]])
 
-    preferences, pool = Preferences(), ThreadPoolExecutor(concurrency)
-    try:
-        with Progress("Comparing", len(keys)) as progress:
-            for preference in pool.map(compare, keys, tasks):
-                preferences.append(preference)
-                progress.advance()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    preferences = Preferences(in_parallel("Comparing", compare, range(len(keys)), concurrency))
     return preferences[0] if single else preferences
 
 

@@ -12,9 +12,10 @@ from msgspec import Struct
 
 from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.analysis.private_files import is_private
-from evalkit.core.project import project_files
+from evalkit.core.project import is_workspace, project_files
 from evalkit.core.selfcheck.definitions import definitions_in, last_name
 from evalkit.records.errors import EvalkitError
+from evalkit.records.wording import words_in
 
 MOST_FILES = 500
 NOT_ITS_OWN = {"evalkit.toml", "evaluate.ipynb", "report.html", "report.md", "labels.jsonl", "baseline.json"}
@@ -75,7 +76,7 @@ def files_of(folder: Path) -> dict[str, str]:
 
 def _walk(root: Path) -> Iterator[Path]:
     # In a workspace, project_files would leave out the very files that are wanted here.
-    if not (root / "evalkit.toml").exists():
+    if not is_workspace(root):
         return project_files(root)
     return (path for path in sorted(root.iterdir()) if path.is_file())
 
@@ -143,4 +144,4 @@ def _is_name_argument(node: ast.AST) -> bool:
 
 def _words(name: str) -> set[str]:
     """So that "Tool accuracy" is found in tool_accuracy and in ToolAccuracyMetric."""
-    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())) - {"metric", "score"}
+    return set(words_in(name)) - {"metric", "score"}

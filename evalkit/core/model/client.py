@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 from pydantic import BaseModel
 
-from evalkit.core.files import digest
+from evalkit.core.files import digest, valid_text
 from evalkit.core.model.providers import Claude, OpenAICompatible, Provider, Request
 from evalkit.core.model.replies import Json, Reply, ReplyCache
 from evalkit.core.model.retries import deliver
@@ -20,9 +20,9 @@ from evalkit.core.model.schemas import Answer, Tool, describe_schema, plain_sche
 from evalkit.core.model.spending import Meter
 from evalkit.core.prices import cost_of
 from evalkit.core.secrets import Masker
-from evalkit.core.transcript import as_text, shortened
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.trace import Usage
+from evalkit.records.wording import as_text, shortened
 
 if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
@@ -220,7 +220,7 @@ class Model:
         return {"type": "text", "text": self._masked(text)}
 
     def _masked(self, text: str) -> str:
-        return self._masker.text(text.encode(errors="replace").decode())  # a lone surrogate cannot be sent
+        return self._masker.text(valid_text(text))
 
     def __repr__(self) -> str:
         return f"Model({self.name!r})"

@@ -1,6 +1,7 @@
 """What a run's trials have cost, and whether another may start."""
 
 from evalkit.records.trace import Trace
+from evalkit.records.wording import dollars
 
 
 class Budget:
@@ -41,4 +42,4 @@ class Budget:
     def __str__(self) -> str:
         if self.unpriced:
             return "cost unknown"
-        return f"${self.spent:.{2 if self.spent >= 0.1 else 4}f}" if self.spent else ""
+        return dollars(self.spent) if self.spent else ""

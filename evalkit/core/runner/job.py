@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from evalkit.core.capture import capture_settings
-from evalkit.core.project import WORKSPACE_PARTS, Address
+from evalkit.core.project import WORKSPACE_PARTS, Address, is_workspace
 from evalkit.core.runner.live import pack
 from evalkit.core.runner.replay import notebook_code
 from evalkit.records.errors import EvalkitError
@@ -153,7 +153,7 @@ def _plan_imports(job: Job, root: Path, agent: Address | None) -> None:
 
 def _siblings(file: Path) -> list[Path]:
     """`file`, and those beside it that it names, or that they do in turn."""
-    left_out = WORKSPACE_PARTS if (file.parent / "evalkit.toml").exists() else ()
+    left_out = WORKSPACE_PARTS if is_workspace(file.parent) else ()
     others = {other for other in file.parent.iterdir() if other.is_file() and other.name not in left_out}
     found = [file]
     for module in found:

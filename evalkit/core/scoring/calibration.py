@@ -9,7 +9,7 @@ from evalkit.core.runs import TrialKey
 from evalkit.core.scoring.scores import Scores
 from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
-from evalkit.stats.correction import case_means
+from evalkit.stats.rates import case_means
 
 
 class Calibration(Struct, Shown, frozen=True, kw_only=True):
@@ -58,7 +58,7 @@ def calibrate(scores: Scores, metric: str | None = None) -> Calibration:
     graded = [key for key in verdicts if scores.run.rows[key].ended_by not in ("crash", "timeout")]
     keys = [key for key in graded if verdicts[key] in ("pass", "fail")]
     pairs = {key: (labels[key], str(verdicts[key])) for key in keys if labels.get(key) in ("pass", "fail")}
-    if not pairs or any(column.name == metric and not column.fingerprint for column in scores.sheet.columns):
+    if not pairs or metric in scores.by_hand:
         advice = "Score it with code or a model, then label some trials in ek.review(scores)."
         raise EvalkitError(f"No trial has both a verdict from {metric} and a sampled label. {advice}")
 

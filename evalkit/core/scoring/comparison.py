@@ -7,10 +7,11 @@ from msgspec import Struct
 from evalkit import stats
 from evalkit.core.files import digest
 from evalkit.core.scoring.scores import Scores
-from evalkit.core.scoring.suite import CaseResult, count_cases
+from evalkit.core.scoring.suite import CaseResult
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
+from evalkit.records.wording import counted, listed
 
 
 class Comparison(Struct, Shown, frozen=True, kw_only=True):
@@ -38,7 +39,7 @@ class Comparison(Struct, Shown, frozen=True, kw_only=True):
             return "Unclear: the runs have no scored case in common."
         points = f"{100 * self.difference:+.0f} points (95% interval {100 * self.low:+.0f} to {100 * self.high:+.0f})"
         settle = f" About {self.cases_needed} cases would settle it." if self.cases_needed else ""
-        return f"{self.verdict.capitalize()}: {points} over {self.cases} paired cases.{settle}"
+        return f"{self.verdict.capitalize()}: {points} over {counted(self.cases, 'paired case')}.{settle}"
 
     def __str__(self) -> str:
         flipped = [
@@ -109,11 +110,7 @@ def _case_changes(before: Scores, after: Scores, reworded: list[str]) -> list[st
         "in only one run, and left out": sorted(before.cases.keys() ^ after.cases.keys()),
         "scored in only one run, and left out": [i for i in shared if (i in scored[0]) != (i in scored[1])],
     }
-    return [
-        f"{count_cases(ids)} {what}: {', '.join(ids[:8])}{', …' * (len(ids) > 8)}"
-        for what, ids in groups.items()
-        if ids
-    ]
+    return [f"{counted(len(ids), 'case')} {what}: {listed(ids, 8)}" for what, ids in groups.items() if ids]
 
 
 def _metric_changes(before: Scores, after: Scores) -> list[str]:

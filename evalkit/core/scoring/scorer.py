@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 from inspect import iscoroutine
-from multiprocessing import TimeoutError as NotYet
-from multiprocessing.pool import ThreadPool
 from numbers import Real
 from typing import Any
 
@@ -11,7 +9,7 @@ import msgspec
 
 from evalkit.core.files import digest, valid_text
 from evalkit.core.graders.metric import Grader
-from evalkit.core.progress import Progress, say
+from evalkit.core.progress import in_parallel, say
 from evalkit.core.runs import Run
 from evalkit.core.scoring.loading import describe_fault, load_module
 from evalkit.core.scoring.scores import Scores
@@ -168,17 +166,7 @@ def _fill(run: Run, sheet: Sheet, metrics: list[Ready], concurrency: int | None)
                 line.scores[metric.planned.name] = grade(metric.grader, metric.planned, trial)
 
     # Even one worker is a thread, where a metric may start an event loop whether or not the caller runs one.
-    with (
-        ThreadPool(concurrency or (JUDGE_THREADS if judged else 1)) as pool,
-        Progress("Scoring", len(pending)) as progress,
-    ):
-        results = pool.imap_unordered(fill_line, pending)
-        while progress.done < progress.total:
-            try:
-                results.next(timeout=0.2)
-                progress.advance()
-            except NotYet:
-                progress.advance(0)
+    in_parallel("Scoring", fill_line, pending, concurrency or (JUDGE_THREADS if judged else 1))
 
 
 def _announce_cost(run: Run, pending: list[Line], judged: list[Ready]) -> None:

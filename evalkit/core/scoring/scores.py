@@ -4,7 +4,6 @@ import csv
 import getpass
 import io
 import random
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -23,7 +22,7 @@ from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import Passing, PlannedMetric
 from evalkit.records.score import Label, Score, Status
 from evalkit.records.shown import Shown
-from evalkit.records.trial import Trial
+from evalkit.records.trial import UNANSWERED, Trial
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,8 +45,9 @@ class Scores(Shown):
         self.passing = Passing.model_validate(sheet.passing)
         self.judges = {column.name: column.judge for column in sheet.columns if column.judge}
         self._planned = {column.name: PlannedMetric.model_validate(column.planned) for column in sheet.columns}
-        self._by_hand = [column.name for column in sheet.columns if not column.fingerprint]
+        self.by_hand = [column.name for column in sheet.columns if not column.fingerprint]
         self._content = {(line.test_id, line.trial): line.content for line in sheet.lines}
+        self._by_case: dict[str | None, list[CaseResult]] = {}
 
     @classmethod
     def load(cls, run: Run) -> Self | None:
@@ -61,7 +61,7 @@ class Scores(Shown):
             (line.test_id, line.trial): {name: line.scores.get(name, NOT_REACHED) for name in self._planned}
             for line in self.sheet.lines
         }
-        for name in self._by_hand:
+        for name in self.by_hand:
             labels = self.labels(name)
             for key, scores in table.items():
                 scores[name] = labels[key].score if key in labels else UNLABELLED
@@ -70,22 +70,21 @@ class Scores(Shown):
     @cached_property
     def verdicts(self) -> dict[TrialKey, Status]:
         """Each trial's verdict under the plan's rule for passing."""
-        forced: dict[str, Status] = {"crash": "fail", "timeout": "fail", "error": "error"}
         metrics, rows = list(self._planned.values()), self.run.rows
         return {
-            key: forced.get(rows[key].ended_by) or verdict_of(scores, metrics, self.passing)
+            key: UNANSWERED.get(rows[key].ended_by) or verdict_of(scores, metrics, self.passing)
             for key, scores in self.table.items()
         }
 
     @property
     def metrics(self) -> list[PlannedMetric]:
         """The metrics that have been graded, by code, a model or people."""
-        return [m for m in self._planned.values() if m.name not in self._by_hand or not all(self._waiting(m.name))]
+        return [m for m in self._planned.values() if m.name not in self.by_hand or not all(self._waiting(m.name))]
 
     @property
     def unassessed(self) -> list[PlannedMetric]:
         """The metrics that still wait for a person's label on some trial."""
-        return [self._planned[name] for name in self._by_hand if any(self._waiting(name))]
+        return [self._planned[name] for name in self.by_hand if any(self._waiting(name))]
 
     def __getitem__(self, key: TrialKey) -> dict[str, Score]:
         return self.table[key]
@@ -107,11 +106,11 @@ class Scores(Shown):
 
     def pass_at(self, k: int) -> stats.Rate:
         """The chance that at least one of `k` trials of a case passes, over cases with `k` or more scored."""
-        return self._over_cases(stats.pass_at_k, k)
+        return _over_cases([case.pass_at(k) for case in self.by_case()])
 
     def pass_hat(self, k: int) -> stats.Rate:
         """The chance that all of `k` trials of a case pass, over cases with `k` or more scored."""
-        return self._over_cases(stats.pass_hat_k, k)
+        return _over_cases([case.pass_hat(k) for case in self.by_case()])
 
     def by_case(self, metric: str | None = None) -> list[CaseResult]:
         """Each case's counts, with `kind` (reliable, flaky, broken or no data), `pass_at(k)` and `pass_hat(k)`."""
@@ -162,8 +161,10 @@ class Scores(Shown):
         fields: dict[str, Any] = {"rater": rater or getpass.getuser(), "note": note, "sampled": sampled}
         label = Label(trial=content, test_id=test_id, metric=self._known(metric), status=status, **fields)
         add_labels(self.run.workspace, [label])
-        for derived in ("table", "verdicts", "_by_case") if metric in self._by_hand else ():
-            self.__dict__.pop(derived, None)
+        if metric in self.by_hand:  # its labels are its scores, so all that follows from them is out of date
+            self.__dict__.pop("table", None)
+            self.__dict__.pop("verdicts", None)
+            self._by_case.clear()
 
     def labels(self, metric: str, *, sampled_only: bool = False) -> dict[TrialKey, Label]:
         """What most raters said of each labelled trial. Trials with the same content share their labels."""
@@ -176,10 +177,10 @@ class Scores(Shown):
 
         Those on which the metric gave no verdict come last, since their labels cannot calibrate it.
         """
-        keys = [key for key in self._content if self.run.rows[key].ended_by not in ("crash", "timeout", "error")]
+        keys = [key for key in self._content if self.run.rows[key].ended_by not in UNANSWERED]
         random.Random(0).shuffle(keys)
         labelled = self.labels(metric)
-        if metric not in self._by_hand:
+        if metric not in self.by_hand:
             keys.sort(key=lambda key: self.table[key][metric].status not in ("pass", "fail"))
         first_with: dict[str, TrialKey] = {}
         for key in keys:
@@ -212,14 +213,6 @@ class Scores(Shown):
         lines = [f"Pass rate: {self.pass_rate}", *(f"  {m.name}: {self.rate(m.name)}" for m in self.metrics)]
         return "\n".join([*lines, *(f"  {m.name}: waits for labels" for m in self.unassessed)])
 
-    @cached_property
-    def _by_case(self) -> dict[str | None, list[CaseResult]]:
-        return {}
-
-    def _over_cases(self, chance: Callable[[int, int, int], float | None], k: int) -> stats.Rate:
-        chances = [chance(case.scored, case.passed, k) for case in self.by_case()]
-        return stats.rate([value for value in chances if value is not None], total=len(chances))
-
     def _waiting(self, metric: str) -> list[bool]:
         return [scores[metric] is UNLABELLED for scores in self.table.values()]
 
@@ -234,6 +227,10 @@ class Scores(Shown):
             for (test_id, index), scores in self.table.items()
             for name, score in scores.items()
         ]
+
+
+def _over_cases(chances: list[float | None]) -> stats.Rate:
+    return stats.rate([chance for chance in chances if chance is not None], total=len(chances))
 
 
 def _inert(cell: Any) -> Any:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from evalkit import stats
 from evalkit.records.score import Status
+from evalkit.records.wording import counted
 
 if TYPE_CHECKING:
     from evalkit.core.scoring.scores import Scores
@@ -47,11 +48,11 @@ def suite_findings(scores: "Scores") -> list[SuiteFinding]:
     results, findings = scores.by_case(), []
     if never := [case.test_id for case in results if case.kind == "broken" and case.scored > 1]:
         advice = "Read a trial of each: the agent may be at fault, or the case or its metric may be broken."
-        findings.append(SuiteFinding("never_passes", f"{count_cases(never)} never passed. {advice}", never))
+        findings.append(SuiteFinding("never_passes", f"{counted(len(never), 'case')} never passed. {advice}", never))
     checked = {test_id for (test_id, _), verdict in scores.verdicts.items() if verdict != "skipped"}
     if unchecked := [case.test_id for case in results if case.test_id not in checked]:
         advice = "Add `expected` facts, or a required metric that applies."
-        message = f"{count_cases(unchecked)} gave the metrics nothing to check. {advice}"
+        message = f"{counted(len(unchecked), 'case')} gave the metrics nothing to check. {advice}"
         findings.append(SuiteFinding("nothing_checked", message, unchecked))
     # A regression suite is meant to stay at 100%.
     open_cases = [case for case in results if case.scored and scores.cases[case.test_id].suite == "capability"]
@@ -64,7 +65,3 @@ def suite_findings(scores: "Scores") -> list[SuiteFinding]:
         message = f"No case is marked {lacking}, so an agent that {habit} acts could pass. Add some that are."
         findings.append(SuiteFinding("one_sided", message))
     return findings
-
-
-def count_cases(test_ids: list[str]) -> str:
-    return "1 case" if len(test_ids) == 1 else f"{len(test_ids)} cases"

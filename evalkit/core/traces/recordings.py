@@ -15,6 +15,7 @@ from typing import Any, Self
 import msgspec
 from msgspec import Struct
 
+from evalkit.core.project import is_workspace
 from evalkit.core.traces import otlp
 from evalkit.core.traces.console import read_console
 from evalkit.core.traces.documents import Place, documents, is_gzipped, unpack
@@ -171,7 +172,7 @@ def trace_files(path: Path) -> list[Path]:
         raise EvalkitError(f"There is no file or folder at {path}. Check the path.")
     found = []
     for folder, folders, names in os.walk(path):
-        folders[:] = [name for name in folders if name[0] != "." and not Path(folder, name, "evalkit.toml").exists()]
+        folders[:] = [name for name in folders if name[0] != "." and not is_workspace(Path(folder, name))]
         found += [Path(folder, name) for name in names if name[0] != "."]
     return sorted(filter(Path.is_file, found))
 

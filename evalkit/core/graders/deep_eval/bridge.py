@@ -5,7 +5,8 @@ from typing import Any
 
 from deepeval.models import DeepEvalBaseLLM
 
-from evalkit.core.model import Model, ModelError
+from evalkit.core.model import Model
+from evalkit.records.errors import ModelError
 
 
 class NoModel(Exception):

@@ -10,10 +10,11 @@ from deepeval.test_case import ConversationalTestCase, LLMTestCase, Turn
 from deepeval.test_case import ToolCall as TheirCall
 
 from evalkit.core.timeline import Event, timeline_of
-from evalkit.core.transcript import BUDGET, as_text, shortened
+from evalkit.core.transcript import BUDGET
 from evalkit.records.case import Case
 from evalkit.records.trace import Document, Message, ToolCall, Trace
 from evalkit.records.trial import Trial
+from evalkit.records.wording import as_text, shortened
 
 SPAN_TYPES = {"agent": "agent", "llm": "llm", "retrieval": "retriever"}
 
