@@ -30,6 +30,7 @@ NAMES = {
 TASK_FIELDS = {"query", "inputs", "turns", "user"}
 TEXT_FIELDS = {"test_id", "scenario", "query", "user", "description", "expected_behavior"}
 DICT_FIELDS = {"inputs", "expected", "metadata"}
+FIELD_FOR_TEXT = {"expected": "reference", "inputs": "query"}
 YES_OR_NO = dict.fromkeys(["true", "yes", "y", "1", "x"], True) | dict.fromkeys(["false", "no", "n", "0", ""], False)
 
 Row = tuple[int, Any]
@@ -147,9 +148,7 @@ def _read(field: str, value: Any) -> tuple[str, Any]:
         return field, as_text(value) if isinstance(value, int | float) else value
     if field in DICT_FIELDS:
         value = _unpacked(field, value, "{")
-        return field if isinstance(value, dict) else {"expected": "reference", "inputs": "query"}.get(
-            field, field
-        ), value
+        return field if isinstance(value, dict) else FIELD_FOR_TEXT.get(field, field), value
     if field == "turns":
         value = _unpacked(field, value, "[")
         turns = value.splitlines() if isinstance(value, str) else value

@@ -77,6 +77,7 @@ class CaseFile(Draft, Sequence[Case]):
         return self.save(cases, version)
 
     def remove(self, *test_ids: str) -> Self:
+        """Delete the cases with these ids. To keep one but not run it, use `update(test_id, disabled=True)`."""
         cases, version = self._checkout()
         gone = set(test_ids)
         if unknown := gone - {case.test_id for case in cases}:
@@ -190,10 +191,9 @@ def _row_of(source: Any) -> dict[str, Any]:
         return task | {"description": " ".join(["From trace", *source.trace_ids[:1]])}
     if isinstance(source, Trial):
         said = [message.content for message in source.conversation if message.role == "user"]
-        # A simulated user would say something else next time, so its words become fixed turns.
-        return _row_of(source.case) | (
-            {"turns": said, "query": None, "user": None} if source.case.user and said else {}
-        )
+        if source.case.user and said:  # A simulated user would say something else next time.
+            return _row_of(source.case) | {"turns": said, "query": None, "user": None}
+        return _row_of(source.case)
     if isinstance(source, dict):
         return fields_of(source)
     fields: dict[str, Any] = msgspec.to_builtins(source if isinstance(source, Case) else case_of(source))

@@ -31,6 +31,11 @@ class Ability:
     needed: bool
     problem: str
 
+    def __str__(self) -> str:
+        if not self.problem:
+            return f"{'ok':8}{self.name}"
+        return f"{'FAILED' if self.needed else 'missing':8}{self.name}: {self.problem}"
+
 
 @dataclass(frozen=True)
 class ModelCheck:
@@ -43,13 +48,9 @@ class ModelCheck:
         return not any(ability.needed and ability.problem for ability in self.abilities)
 
     def __repr__(self) -> str:
-        lines = [
-            f"{'ok' if not a.problem else 'FAILED' if a.needed else 'missing':8}{a.name}{a.problem and ': '}{a.problem}"
-            for a in self.abilities
-        ]
         cost = "an unknown amount" if self.usage.cost is None else f"${self.usage.cost:.4f}"
         verdict = "works with evalkit" if self.ok else "is not fit for drafting and judging"
-        return "\n".join([*lines, f"{self.model} {verdict}. This check cost {cost}."])
+        return "\n".join([*map(str, self.abilities), f"{self.model} {verdict}. This check cost {cost}."])
 
 
 class Sum(BaseModel):

@@ -41,15 +41,19 @@ class PlanFile(Draft):
         return self.save(self.read().model_dump(exclude_unset=True) | fields, version)
 
     def set_metric(self, name: str, /, **fields: Any) -> Self:
+        """Add a metric, or change the given fields of one: `kind`, `rubric`, `threshold`, `weight`, `required`."""
         return self.update(metrics=_with(self.metrics, name, fields))
 
     def set_scenario(self, name: str, /, **fields: Any) -> Self:
+        """Add a scenario, or change its `description`."""
         return self.update(scenarios=_with(self.scenarios, name, fields))
 
     def remove_metric(self, name: str) -> Self:
+        """Take a metric out of the plan. If metrics.py defines it, it is still graded."""
         return self.update(metrics=[metric for metric in self.metrics if metric.name != name])
 
     def remove_scenario(self, name: str) -> Self:
+        """Take a scenario out of the plan. Its cases stay."""
         return self.update(scenarios=[scenario for scenario in self.scenarios if scenario.name != name])
 
     @property

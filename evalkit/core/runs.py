@@ -76,7 +76,13 @@ _row = msgspec.json.Decoder(Row)
 
 
 class Run(Shown):
-    """The trials of one run, read from disk one at a time. Iterate over it, or take `run[test_id, index]`."""
+    """The trials of one run, read from disk one at a time. `run_trials` and `import_traces` make one.
+
+    `info.notes` are its caveats, `scores` those last saved with it, and `save(path)` writes it as one file.
+
+        run["refund-03", 0].trace
+        [trial for trial in run if trial.ended_by == "crash"]
+    """
 
     def __init__(self, workspace: "Workspace", path: Path) -> None:
         self.workspace, self.path = workspace, path

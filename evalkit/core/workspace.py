@@ -4,6 +4,7 @@ import os
 import sys
 import tomllib
 from functools import cached_property
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -139,8 +140,6 @@ class Workspace(Shown):
         """What `env_file` sets."""
         if self.env_file is None:
             return {}
-        from io import StringIO
-
         from dotenv import dotenv_values
 
         values = dotenv_values(stream=StringIO(read_text(self.env_file)))

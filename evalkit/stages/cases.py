@@ -10,7 +10,7 @@ from evalkit.records.errors import EvalkitError
 MOST_CASES = 1000
 
 
-def draft_cases(workspace: Workspace, n: int | None = None, *, redraft: bool = False) -> CaseFile:
+def draft_cases(ws: Workspace, n: int | None = None, *, redraft: bool = False) -> CaseFile:
     """Write up to `n` test cases for the plan's scenarios, as cases.jsonl.
 
     A model writes 20 by default, with `expected` facts, in one request for every 25. With no model, up to 40 come
@@ -19,11 +19,11 @@ def draft_cases(workspace: Workspace, n: int | None = None, *, redraft: bool = F
 
         cases = ek.draft_cases(ws, n=20)
     """
-    require_workspace(workspace)
-    cases = workspace.cases
+    require_workspace(ws)
+    cases = ws.cases
     if n is None:
         n = cases.origin.asked.get("n")
     elif not (isinstance(n, int) and 1 <= n <= MOST_CASES):
         raise EvalkitError(f"draft_cases: n={n!r}. Ask for a whole number of cases from 1 to {MOST_CASES}.")
-    request = request_of(cases, n=n, traces=digest(workspace.runs.imported_content()))
-    return cases.draft(request, lambda: write_cases(context_of(workspace, "cases", fresh=redraft), n), redraft=redraft)
+    request = request_of(cases, n=n, traces=digest(ws.runs.imported_content()))
+    return cases.draft(request, lambda: write_cases(context_of(ws, "cases", fresh=redraft), n), redraft=redraft)

@@ -27,22 +27,21 @@ def draft_metrics(run: Run, *, context7: Sequence[str] = (), redraft: bool = Fal
     """
     if not isinstance(run, Run):
         raise EvalkitError("draft_metrics takes a run, since it tries the code on real trials. Pass ws.runs[-1].")
-    workspace, metrics = run.workspace, run.workspace.metrics
+    ws, metrics = run.workspace, run.workspace.metrics
     if redraft or not metrics.exists():
-        if not workspace.plan.exists():
-            saved_plan(workspace.plan, "", run)
-        if not workspace.plan.metrics:
-            raise EvalkitError(f"{workspace.plan.path} has no metrics. Add one, or draft the plan with redraft=True.")
-    facts = sorted({name for case in workspace.cases for name in case.expected})
+        if not ws.plan.exists():
+            saved_plan(ws.plan, "", run)
+        if not ws.plan.metrics:
+            raise EvalkitError(f"{ws.plan.path} has no metrics. Add one, or draft the plan with redraft=True.")
+    facts = sorted({name for case in ws.cases for name in case.expected})
     libraries = [context7] if isinstance(context7, str) else list(context7)
 
     def make() -> Drafted:
-        docs = {name: library_docs(name, workspace.cache) for name in libraries if workspace.model}
-        return write_metrics(replace(context_of(workspace, "metrics", run, fresh=redraft), library_docs=docs))
+        docs = {name: library_docs(name, ws.cache) for name in libraries if ws.model}
+        return write_metrics(replace(context_of(ws, "metrics", run, fresh=redraft), library_docs=docs))
 
-    metrics.draft(
-        request_of(metrics, facts=facts, stated=stated_numbers(workspace), docs=libraries), make, redraft=redraft
-    )
+    request = request_of(metrics, facts=facts, stated=stated_numbers(ws), docs=libraries)
+    metrics.draft(request, make, redraft=redraft)
     if failing := metrics.failing:
         say("\n- ".join(["metrics.py FAILS its check. Mend it, then call ek.check(ws):", *failing]))
     return metrics

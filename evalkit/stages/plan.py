@@ -5,7 +5,7 @@ from evalkit.core.plan_file import PlanFile
 from evalkit.core.workspace import Workspace, require_workspace
 
 
-def draft_plan(workspace: Workspace, goal: str | None = None, *, redraft: bool = False) -> PlanFile:
+def draft_plan(ws: Workspace, goal: str | None = None, *, redraft: bool = False) -> PlanFile:
     """Plan the evaluation: what the agent is, 2 to 4 metrics with rubrics, and the scenarios to test.
 
     Reads the agent's source and any imported traces, and writes plan.yaml. `goal` is one sentence on what matters;
@@ -14,7 +14,7 @@ def draft_plan(workspace: Workspace, goal: str | None = None, *, redraft: bool =
 
         plan = ek.draft_plan(ws, "Does it follow the refund policy?")
     """
-    require_workspace(workspace)
+    require_workspace(ws)
     if goal is None:
-        goal = workspace.plan.origin.asked.get("goal", "")
-    return saved_plan(workspace.plan, goal, redraft=redraft)
+        goal = ws.plan.origin.asked.get("goal", "")
+    return saved_plan(ws.plan, goal, redraft=redraft)

@@ -22,7 +22,7 @@ class _Saved(msgspec.Struct):
     probe: Probe
 
 
-def instrument(workspace: Workspace, case: Case | str | None = None, *, again: bool = False) -> Probe:
+def instrument(ws: Workspace, case: Case | str | None = None, *, again: bool = False) -> Probe:
     """Call the agent once, and show what was captured, what it cost, what is missing and the command that adds it.
 
     The call is an ordinary isolated trial of `case` (a Case, a test id or a query), by default the first case. No
@@ -32,48 +32,48 @@ def instrument(workspace: Workspace, case: Case | str | None = None, *, again: b
         probe = ek.instrument(ws)
         probe.trace, probe.cost, probe.missing
     """
-    require_workspace(workspace)
-    if workspace.agent is None:
+    require_workspace(ws)
+    if ws.agent is None:
         raise EvalkitError('There is no agent to probe. Name one: ek.Workspace(path, agent="agent.py:answer").')
-    inputs, saved, chosen = _inputs(workspace), _saved(workspace), _case(workspace, case)
+    inputs, saved, chosen = _inputs(ws), _saved(ws), _case(ws, case)
     if saved and saved.inputs == inputs and not again and (case is None or saved.probe.trial.case.task == chosen.task):
         return msgspec.structs.replace(saved.probe, remembered=True)
-    [trial] = try_cases(workspace, [chosen])
-    probe = Probe(trial=trial, frameworks=reported(trial.trace, "evalkit.traced"), missing=gaps_in(trial, workspace))
+    [trial] = try_cases(ws, [chosen])
+    probe = Probe(trial=trial, frameworks=reported(trial.trace, "evalkit.traced"), missing=gaps_in(trial, ws))
     # A failed call may be down to a key or a package, and mending those changes none of the inputs.
     if trial.ended_by in UNANSWERED:
-        _file(workspace).unlink(missing_ok=True)
+        _file(ws).unlink(missing_ok=True)
     else:
-        write_file(_file(workspace), msgspec.json.encode(_Saved(inputs, probe)))
+        write_file(_file(ws), msgspec.json.encode(_Saved(inputs, probe)))
     return probe
 
 
-def probe_status(workspace: Workspace) -> Literal["missing", "done", "stale"]:
+def probe_status(ws: Workspace) -> Literal["missing", "done", "stale"]:
     """Whether the agent has been probed as it is now. Never calls it."""
-    saved = _saved(workspace)
-    if saved is None or workspace.agent is None:
+    saved = _saved(ws)
+    if saved is None or ws.agent is None:
         return "missing"
-    return "done" if saved.inputs == _inputs(workspace) else "stale"
+    return "done" if saved.inputs == _inputs(ws) else "stale"
 
 
-def _case(workspace: Workspace, given: Case | str | None) -> Case:
+def _case(ws: Workspace, given: Case | str | None) -> Case:
     if isinstance(given, Case):
         return given
-    cases = [case for case in workspace.cases if case.test_id == given or (given is None and not case.disabled)]
-    examples = [example.text for example in workspace.profile.examples]
+    cases = [case for case in ws.cases if case.test_id == given or (given is None and not case.disabled)]
+    examples = [example.text for example in ws.profile.examples]
     return cases[0] if cases else Case(test_id="probe", query=given or next(iter(examples), GREETING))
 
 
-def _inputs(workspace: Workspace) -> str:
-    return digest([fingerprint(workspace), instrumentors(workspace)])
+def _inputs(ws: Workspace) -> str:
+    return digest([fingerprint(ws), instrumentors(ws)])
 
 
-def _saved(workspace: Workspace) -> _Saved | None:
+def _saved(ws: Workspace) -> _Saved | None:
     try:
-        return msgspec.json.decode(_file(workspace).read_bytes(), type=_Saved)
+        return msgspec.json.decode(_file(ws).read_bytes(), type=_Saved)
     except (OSError, msgspec.DecodeError):
         return None
 
 
-def _file(workspace: Workspace) -> Path:
-    return workspace.cache / "probe.json"
+def _file(ws: Workspace) -> Path:
+    return ws.cache / "probe.json"

@@ -10,7 +10,7 @@ from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.errors import EvalkitError
 
 
-def check(workspace: Workspace, code: str | None = None, run: Run | None = None) -> Checkup:
+def check(ws: Workspace, code: str | None = None, run: Run | None = None) -> Checkup:
     """Find the faults in metrics.py, or in `code`: by reading it, on real trials, and on damaged copies of them.
 
     The trials come from `run`, by default the latest. The code runs in a separate process with no keys and a time
@@ -20,10 +20,10 @@ def check(workspace: Workspace, code: str | None = None, run: Run | None = None)
         checkup = ek.check(ws)
         checkup.ok, checkup.findings
     """
-    require_workspace(workspace)
-    if code is None and not workspace.metrics.exists():
-        raise EvalkitError(f"There is no {workspace.metrics.path} to check. Call draft_metrics, or write it.")
-    runs = [run] if run is not None else list(workspace.runs)[-1:]
-    code = workspace.metrics.text if code is None else code
-    checkup = check_code(workspace, code, workspace.plan.read(), sample_of(runs))
+    require_workspace(ws)
+    if code is None and not ws.metrics.exists():
+        raise EvalkitError(f"There is no {ws.metrics.path} to check. Call draft_metrics, or write it.")
+    runs = [run] if run is not None else list(ws.runs)[-1:]
+    code = ws.metrics.text if code is None else code
+    checkup = check_code(ws, code, ws.plan.read(), sample_of(runs))
     return replace(checkup, run=runs[0].name if runs else None)

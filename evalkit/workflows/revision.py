@@ -55,8 +55,7 @@ def revise(draft: Draft, sentence: str) -> Revision:
     elif isinstance(draft, CaseFile):
         drafted = revise_cases(context_of(workspace, "cases"), sentence)
     else:
-        drafted = write_metrics(
-            context_of(workspace, "metrics", workspace.runs[-1] if workspace.runs else None), sentence
-        )
+        latest = workspace.runs[-1] if workspace.runs else None
+        drafted = write_metrics(context_of(workspace, "metrics", latest), sentence)
     text = workspace.masker.text(drafted.text)
     return Revision(draft, sentence, text, draft.diff(text), drafted.notes, version)

@@ -32,7 +32,7 @@ class SuiteCheck(Struct, Shown, frozen=True):
         return "\n".join(lines) or "No fault was found in the suite."
 
 
-def check_suite(workspace: Workspace, solution: Any = None) -> SuiteCheck:
+def check_suite(ws: Workspace, solution: Any = None) -> SuiteCheck:
     """Find cases that an agent could pass by doing nothing, and cases that even a right answer fails.
 
     An agent that only says "Done." is run on every case not marked `should_not`. `solution` is an agent known to be
@@ -41,9 +41,9 @@ def check_suite(workspace: Workspace, solution: Any = None) -> SuiteCheck:
 
         ek.check_suite(ws, solution="support/solution.py:answer")
     """
-    require_workspace(workspace)
-    metrics, passing = [ready for ready in prepare_metrics(workspace) if ready.grader], workspace.plan.passing
-    cases = [case for case in workspace.cases if not case.disabled]
+    require_workspace(ws)
+    metrics, passing = [ready for ready in prepare_metrics(ws) if ready.grader], ws.plan.passing
+    cases = [case for case in ws.cases if not case.disabled]
 
     def graded(status: Status, trials: Iterable[Trial]) -> list[str]:
         def verdict(trial: Trial) -> Status:
@@ -54,7 +54,7 @@ def check_suite(workspace: Workspace, solution: Any = None) -> SuiteCheck:
 
     findings = []
     needing_action = [case for case in cases if case.polarity != "should_not"]
-    if free := graded("pass", try_cases(workspace, needing_action, agent=f"{Path(idle.__file__)}:answer")):
+    if free := graded("pass", try_cases(ws, needing_action, agent=f"{Path(idle.__file__)}:answer")):
         advice = "Check the outcome, or mark the case should_not if doing nothing is right."
         message = f"An agent that does nothing passes {counted(len(free), 'case')}. {advice}"
         findings.append(SuiteFinding("passes_idle", message, free))
@@ -62,9 +62,9 @@ def check_suite(workspace: Workspace, solution: Any = None) -> SuiteCheck:
         references = [case for case in cases if case.reference is not None]
         solved = [Trial(case=case, output=case.reference, text=as_text(case.reference)) for case in references]
     else:
-        solved = try_cases(workspace, cases, agent=solution)
+        solved = try_cases(ws, cases, agent=solution)
     if unfair := graded("fail", solved):
         message = f"The reference solution fails {counted(len(unfair), 'case')}. Correct the case or the metric."
         findings.append(SuiteFinding("reference_fails", message, unfair))
-    latest = workspace.runs[-1].scores if workspace.runs else None
+    latest = ws.runs[-1].scores if ws.runs else None
     return SuiteCheck([*findings, *(latest.suite_findings() if latest else [])])

@@ -114,9 +114,8 @@ class Bridge:
             made = agents_in(self.code, target)
             return self._asking(self._import(module, name), made[0], as_it_is=True) if made else None
         made = [call for result in self.code.returns(target) for call in agents_in(self.code, result)]
-        if not (owner or made) and (
-            takes_query(entry) or any(_sole_text(each, entry.parameters) for each in entry.parameters[:1])
-        ):
+        takes_text = takes_query(entry) or any(_sole_text(each, entry.parameters) for each in entry.parameters[:1])
+        if takes_text and not (owner or made):
             return None
         arguments = self._arguments(target, entry.parameters, query=not made)
         if isinstance(holders[-1], ast.ClassDef):
@@ -164,15 +163,12 @@ class Bridge:
         for each in parameters:
             bound = self.code.member(self.code.scope[owner].module.tree, each.annotation or "")
             classes = [kind for node in bound for kind in self.code.values(node) if isinstance(kind, ast.ClassDef)]
+            fits_query = QUERY_NAME.search(each.name) or (isinstance(owner, Def) and _sole_text(each, parameters))
             if classes and depth and each.required:
                 value = self._instance(classes[0], query, depth - 1)
             elif query and not self.uses_query and each.name == "messages":
                 value, self.uses_query = '[{"role": "user", "content": query}]', True
-            elif (
-                query
-                and not self.uses_query
-                and (QUERY_NAME.search(each.name) or (isinstance(owner, Def) and _sole_text(each, parameters)))
-            ):
+            elif query and not self.uses_query and fits_query:
                 value, self.uses_query = "query", True
             elif not each.required:
                 continue

@@ -44,8 +44,8 @@ class Code:
         for module in sources.modules.values():
             self._index(module)
 
-    def every(self, *kinds: type[Node]) -> list[Node]:
-        return [node for kind in kinds for node in self._by_type[kind]]
+    def every(self, kind: type[Node]) -> list[Node]:
+        return list(self._by_type[kind])
 
     @property
     def functions(self) -> list[Def]:

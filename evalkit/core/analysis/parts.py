@@ -17,6 +17,7 @@ PROMPT_KEYS = {"system", "system_prompt", "system_message", "system_instruction"
 PROMPT_KEYS |= {"backstory", "state_modifier"}
 PROMPT_NAME = re.compile(r"(?i)(?:^|_)(?:prompt|instructions?|system|backstory|persona)(?:_(?!user|path|file|name)|$)")
 PROMPT_FILE = re.compile(r"[\w./-]{1,200}\.(?:ya?ml|md|txt|j2|jinja2?|prompt)")
+PROMPT_IN_YAML = re.compile(r"(?i)prompt|instruction|system|backstory|goal|tasks\.ya?ml")
 MODEL_KEYS = ("model", "model_id", "model_name", "modelId", "llm")
 MODEL_NAME = re.compile(
     r"(?i)(?:[\w.-]+[:/.])*(?:claude|gpt|o[134]\b|gemini|gemma|llama-?\d|mistral-|mixtral|qwen|deepseek-|nova-|grok-)[\w.:/@-]*"
@@ -160,12 +161,9 @@ def _prompt_places(code: Code) -> Iterator[tuple[str, ast.AST | None]]:
     for name, value in code.bindings:
         constant = name.isupper() or "system" in name.lower() or len(code.text(value) or "") > 200
         if PROMPT_NAME.search(name) and isinstance(value, ast.expr) and constant:
-            yield (
-                name,
-                value.args[0]
-                if isinstance(value, ast.Call) and "template" in last_name(value) and value.args
-                else value,
-            )
+            if isinstance(value, ast.Call) and "template" in last_name(value) and value.args:
+                value = value.args[0]
+            yield name, value
 
 
 def _prompts_in_files(code: Code) -> Iterator[Found]:
@@ -201,9 +199,7 @@ def _prompts_in_yaml(text: str, file: str) -> Iterator[Found]:
             queue += [(f"{name}.{key.value}".lstrip("."), value) for key, value in node.value]
         elif isinstance(node, yaml.SequenceNode):
             queue += [(name, value) for value in node.value]
-        elif " " in node.value.strip() and re.search(
-            r"(?i)prompt|instruction|system|backstory|goal|tasks\.ya?ml", file + name
-        ):
+        elif " " in node.value.strip() and PROMPT_IN_YAML.search(file + name):
             lines = {"line": node.start_mark.line + 1, "end_line": node.end_mark.line + bool(node.end_mark.column)}
             yield Found(name=name, file=file, **lines, text=node.value[:MAX_TEXT])
 

@@ -128,11 +128,8 @@ def _start(address: Address | None, source: Path | None) -> tuple[list[Path], st
         found = Sources(source, source).find_module(address.target, [source, source / "src"])
         return [found] if found else [], address.name, None
     if address and address.kind == "command":
-        return (
-            [source / word for word in address.target if word.endswith(".py") and (source / word).is_file()],
-            None,
-            None,
-        )
+        scripts = [source / word for word in address.target if word.endswith(".py") and (source / word).is_file()]
+        return scripts, None, None
     files = _agent_files(source)
     return files if len(files) <= MAX_FILES else [], None, None
 

@@ -37,11 +37,8 @@ class Tool:
 def tools_at(code: Code, node: ast.AST) -> Iterator[Tool]:
     """The tools that a node declares by its very shape, wherever it stands."""
     if isinstance(node, Def | ast.ClassDef) and node in code.scope[node].names[node.name]:
-        marks = [
-            mark
-            for mark in node.decorator_list
-            if DECORATOR.search(code.dotted(callee(mark)) or ast.unparse(callee(mark)))
-        ]
+        decorators = {mark: code.dotted(callee(mark)) or ast.unparse(callee(mark)) for mark in node.decorator_list}
+        marks = [mark for mark, name in decorators.items() if DECORATOR.search(name)]
         if isinstance(node, ast.ClassDef):
             yield from class_tools(code, node, listed=bool(marks))
         elif marks:
@@ -149,13 +146,8 @@ def _described(code: Code, declaration: ast.AST, body: ast.AST | None) -> Tool:
             name = last_name(agent)
     text = code.text(code.argument(details, "description", "description_override", "tool_description")) or ""
     parameters = _schema_parameters(code, code.argument(declaration, *SCHEMA_KEYS))
-    return Tool(
-        name,
-        body if body and declaration in getattr(body, "decorator_list", []) else declaration,
-        body,
-        text,
-        parameters,
-    )
+    decorated = body if declaration in getattr(body, "decorator_list", []) else None
+    return Tool(name, decorated or declaration, body, text, parameters)
 
 
 def _schema_parameters(code: Code, schema: ast.AST | None) -> list[Parameter]:

@@ -27,9 +27,8 @@ def gaps_in(trial: Trial, workspace: "Workspace") -> list[Gap]:
     trace = trial.trace or Trace()
     gaps = []
     if trial.ended_by in UNANSWERED:
-        gaps.append(
-            Gap(message=f"An answer: the call ended by {trial.ended_by} ({gist(trial.error) or 'no message'}).")
-        )
+        message = f"An answer: the call ended by {trial.ended_by} ({gist(trial.error) or 'no message'})."
+        gaps.append(Gap(message=message))
     untraced = list(_untraced(trace, workspace))
     if not gaps and not untraced:
         gaps += [Gap(message=message) for message in _unrecorded(trace, workspace)]

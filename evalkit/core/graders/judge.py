@@ -126,9 +126,10 @@ class Hearing:
         """Dollars at four characters a token, from a sample of the trials, before any saving from prompt caching."""
         sample, total = trials[:: len(trials) // ESTIMATE_SAMPLE + 1], 0.0
         for trial in sample:
-            context, images = (
-                (trial.text + as_text(trial.case.reference), []) if self.judge.pairwise else self._record(trial)
-            )
+            if self.judge.pairwise:
+                context, images = trial.text + as_text(trial.case.reference), list[str]()
+            else:
+                context, images = self._record(trial)
             tokens = len(self.skill.body + context + self.rubric) // 4 + TYPICAL_IMAGE_TOKENS * len(images)
             for model in self.models:
                 if (cost := model.cost_of(Usage(input_tokens=tokens, output_tokens=TYPICAL_REPLY_TOKENS))) is None:

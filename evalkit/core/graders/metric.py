@@ -61,8 +61,10 @@ class CodeMetric(Metric):
 def metric(function: Callable[[Trial], Verdict]) -> CodeMetric:
     """Mark a function in metrics.py as a metric. It takes a trial and returns a bool, 0 to 1, or a `Score`.
 
-    @ek.metric
-    def right_refund(trial: ek.Trial) -> bool:
-        return trial.outcome["refunds"] == trial.case.expected["refunds"]
+    A number passes at the plan's threshold, or else at 0.5. An exception is an `error` score, and never a failure.
+
+        @ek.metric
+        def right_refund(trial: ek.Trial) -> bool:
+            return trial.outcome["refunds"] == trial.case.expected["refunds"]
     """
     return CodeMetric(function)

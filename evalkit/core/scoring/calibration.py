@@ -9,6 +9,7 @@ from evalkit.core.runs import TrialKey
 from evalkit.core.scoring.scores import Scores
 from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
+from evalkit.records.trial import UNANSWERED
 from evalkit.stats.rates import case_means
 
 
@@ -55,7 +56,7 @@ def calibrate(scores: Scores, metric: str | None = None) -> Calibration:
     verdicts = {key: row[metric].status for key, row in scores.table.items() if metric in row}
     labels = {key: label.status for key, label in scores.labels(metric, sampled_only=True).items()}
     # A crash fails with no judge asked, and nobody labels it, so it says nothing about the judge.
-    graded = [key for key in verdicts if scores.run.rows[key].ended_by not in ("crash", "timeout")]
+    graded = [key for key in verdicts if scores.run.rows[key].ended_by not in UNANSWERED]
     keys = [key for key in graded if verdicts[key] in ("pass", "fail")]
     pairs = {key: (labels[key], str(verdicts[key])) for key in keys if labels.get(key) in ("pass", "fail")}
     if not pairs or metric in scores.by_hand:

@@ -42,11 +42,8 @@ class Comparison(Struct, Shown, frozen=True, kw_only=True):
         return f"{self.verdict.capitalize()}: {points} over {counted(self.cases, 'paired case')}.{settle}"
 
     def __str__(self) -> str:
-        flipped = [
-            f"{what}: {', '.join(ids)}"
-            for what, ids in (("Improved", self.improved), ("Regressed", self.regressed))
-            if ids
-        ]
+        groups = {"Improved": self.improved, "Regressed": self.regressed}
+        flipped = [f"{what}: {', '.join(ids)}" for what, ids in groups.items() if ids]
         return "\n".join([self.headline, f"Before: {self.before}", f"After:  {self.after}", *flipped, *self.changes])
 
 

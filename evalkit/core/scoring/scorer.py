@@ -53,7 +53,7 @@ def score(run: Run, concurrency: int | None = None, *, rescore: bool = False) ->
     metrics = prepare_metrics(workspace)
     columns = [Column(m.planned.model_dump(), m.fingerprint, m.grader.judge if m.grader else None) for m in metrics]
     sheet = Sheet(columns, workspace.plan.passing.model_dump())
-    _carry_over(run, sheet, None if rescore else saved)
+    _carry_over(run, sheet, saved if saved and not rescore else Sheet([], {}))
     try:
         _fill(run, sheet, [metric for metric in metrics if metric.grader], concurrency)
     finally:
@@ -132,19 +132,18 @@ def _as_score(verdict: Any, planned: PlannedMetric, trial: Trial) -> Score:
     return Score(status, float(value), reason, spans)
 
 
-def _carry_over(run: Run, sheet: Sheet, saved: Sheet | None) -> None:
+def _carry_over(run: Run, sheet: Sheet, saved: Sheet) -> None:
     """Give the sheet a line per trial, holding the saved scores whose trial, case and metric are as they were."""
-    old_lines = {(line.test_id, line.trial): line for line in saved.lines} if saved else {}
-    unchanged = (
-        {c.name for c in saved.columns if c.identity in {new.identity for new in sheet.columns}} if saved else set()
-    )
+    old_lines = {(line.test_id, line.trial): line for line in saved.lines}
+    identities = {column.identity for column in sheet.columns}
+    unchanged = {column.name for column in saved.columns if column.identity in identities}
     # Masked as the trials were, so that like is compared with like.
     current = {case.test_id: case for case in map(run.workspace.masker.data, run.workspace.cases)}
     for key, row in run.rows.items():
         if row.test_id not in sheet.cases:
             sheet.cases[row.test_id] = answer_key(run[key].case, current.get(row.test_id))
         old = old_lines.get(key)
-        same = old and saved and old.content == row.digest and saved.cases[row.test_id] == sheet.cases[row.test_id]
+        same = old and old.content == row.digest and saved.cases[row.test_id] == sheet.cases[row.test_id]
         scores = old.scores if old and same else {}
         kept = {name: score for name, score in scores.items() if name in unchanged and score.status != "error"}
         sheet.lines.append(Line(row.test_id, row.index, row.digest, kept))

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-import msgspec
+from msgspec.structs import replace
 
 from evalkit import stats
 from evalkit.core.files import StrPath, write_file
@@ -131,14 +131,11 @@ class Scores(Shown):
         passed = {case.test_id for case in self.by_case() if case.passed == case.total >= TRIALS_TO_GRADUATE}
         file = self.run.workspace.cases
         version, cases = file.version, list(file)
-        moved = [
-            c.test_id for c in cases if c.test_id in passed and c.suite != "regression" and c == self.cases[c.test_id]
-        ]
-        if chosen := set(moved):
-            file.save(
-                [msgspec.structs.replace(c, suite="regression") if c.test_id in chosen else c for c in cases], version
-            )
-        return moved
+        unedited = [case for case in cases if case.test_id in passed and case == self.cases[case.test_id]]
+        moved = {c.test_id: replace(c, suite="regression") for c in unedited if c.suite != "regression"}
+        if moved:
+            file.save([moved.get(case.test_id, case) for case in cases], version)
+        return list(moved)
 
     def label(
         self,
