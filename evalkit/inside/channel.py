@@ -37,6 +37,10 @@ class Channel:
     def tell(self, **event: Any) -> None:
         self._send(_encode(event).encode(errors="replace"))
 
+    def ended(self, status: int) -> None:
+        """Written by hand, because after each fork a keeper pays for every page that the JSON encoder touches."""
+        self._send(b'{"stage": "ended", "status": %d}' % status)
+
     def span(self, request: bytes) -> None:
         with suppress(OSError):  # evalkit has gone, which must not look to the agent like a fault of its tool
             self._send(SPAN + request)

@@ -89,7 +89,7 @@ def _keep(job: dict[str, Any], control: socket.socket, connection: int, log: int
             if sys.platform != "linux":  # where orphans cannot be adopted, most are still in the trial's group
                 with suppress(OSError):
                     os.killpg(pid, signal.SIGKILL)
-            channel.tell(stage="ended", status=status)
+            channel.ended(status)
 
 
 def _fork(work: Callable[[], None]) -> int:

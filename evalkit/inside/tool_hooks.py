@@ -83,8 +83,11 @@ class _Decorating(ast.NodeTransformer):
     def __init__(self, tools: dict[int, Tool]) -> None:
         self.tools = tools
         self.scope: list[str] = []
+        self.has_lambdas = any("<lambda>" in tool["symbol"] for tool in tools.values())
 
     def visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.expr) and not self.has_lambdas:  # most of a file, which every trial would walk
+            return node
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
             return self.generic_visit(node)
         self.scope.append(getattr(node, "name", "<lambda>"))

@@ -35,7 +35,7 @@ def serve(job: dict[str, Any], channel: Channel) -> None:
     project.enter()
     _reseed()
     while Play(job, task, project, channel).run() and not job["isolate"]:
-        channel.tell(stage="ended", status=0)
+        channel.ended(0)
         if channel.order() != START:
             break
         task = channel.hear()
