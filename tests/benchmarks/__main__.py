@@ -24,10 +24,11 @@ make bench PEERS=path/to/python > docs/benchmarks.md
 `anthropic`, and they run on the same machine in the same run. `python -m tests.benchmarks running` runs one part.
 
 CPU time is user and system time, child processes included. A figure is one measurement unless its method says
-otherwise, and may move by a tenth from run to run. Wall times mean something only on an idle machine.
+otherwise, and may move by a tenth from run to run. Use an idle machine: on a busy one, wall times mean nothing,
+and CPU times rise by different amounts for different tools.
 
-Measured on {processor}, {cores} cores, {memory:.0f} GB, {system} and Python {python}, in {minutes:.0f} minutes. The load
-average was {load:.1f} at the start.
+Measured on {processor}, {cores} cores, {memory:.0f} GB, {system} and Python {python}, in {minutes:.0f} minutes.
+The machine was {state} (load average {load:.1f} at the start).
 
 ## Goals
 
@@ -53,7 +54,8 @@ def main():
             print(name, *map(cell, getattr(found, "row", found).values()), sep=" | ", file=sys.stderr)
         title, _, method = benchmark.__doc__.partition("\n")
         sections.append(f"## {title.rstrip('.')}\n{method}\n{table(rows)}")
-    print(OPENING.format(**machine(), minutes=(time.monotonic() - began) / 60, load=load, summary=summary(goals)))
+    state, minutes = "idle" if load < 1 else "**busy**", (time.monotonic() - began) / 60
+    print(OPENING.format(**machine(), minutes=minutes, state=state, load=load, summary=summary(goals)))
     print(table([goal.row for goal in goals]), *sections, sep="\n\n")
 
 

@@ -3,7 +3,8 @@
 CPU milliseconds at a tenth of the usual size, at that size and at ten times it. Growth is the last over the one before,
 so 10 is in step with the input, and 100 would be its square. Functions leave out their imports, and commands are whole
 processes. A widget's figure is Python's part of showing it. The agent is the example, with its environment. What needs
-a model asks a loopback server that answers at once, and whose work is counted too.
+a model asks a loopback server that answers at once, and whose work is counted too. With no model, `evaluate` and
+`draft_cases` make only as many cases as the agent's source suggests.
 """
 
 import contextlib
@@ -22,6 +23,7 @@ from msgspec.structs import replace
 import evalkit as ek
 from evalkit.views.display import view_of
 from tests.benchmarks.harness import EXAMPLES, Goal, cpu_seconds, example_workspace, in_process, multiplied, stored
+from tests.drafting import scripted
 from tests.loopback import Loopback, example, schema_of
 from tests.widgets.scenes import long_trace
 
@@ -43,10 +45,10 @@ def measure(peers):
             rows.append({"Job": job, "Usual size": f"{usual:,} {unit}", **times, "Growth": large[job] / middle[job]})
             yield rows[-1]
     worst = max((row for row in rows if row["Ten times"] > NOTICEABLE), key=lambda row: row["Growth"])
-    yield Goal(
-        f"Worst growth of a job over 0.1 s, for ten times the input ({worst['Job']})", worst["Growth"], 15, "times"
-    )
+    yield Goal(f"Worst growth for ten times the input, over 0.1 s: {worst['Job']}", worst["Growth"], 15, "times")
     yield Goal("`import evalkit`, wall time", in_process([sys.executable, "-c", "import evalkit"], None).wall, 0.3, "s")
+    with tempfile.TemporaryDirectory() as folder:
+        yield Goal("`evalkit demo`, wall time", in_process([EVALKIT, "demo"], folder).wall, 30, "s")
 
 
 def timings(scene, size):
@@ -92,6 +94,20 @@ def stages(folder, size):
         ws.cases.update("case-0", query="A103 is damaged, refund it.", expected={"refunds": []})
         scores = ek.score(ek.run_trials(ws))
         yield "`suggest_fix`", lambda: ek.suggest_fix(scores)
+
+
+def with_a_model(folder, size):
+    sized_example(folder, size)
+    with Loopback() as server:
+        model = ek.Model(MODEL, base_url=server.url, api_key=server.key)
+        ws, drafted = ek.Workspace(folder / "evals", model=model), scripted.plan(*map(scripted.metric, CHECKS))
+        server.reply, run = scripted.drafter(drafted), ek.run_trials(ws)
+        yield "`draft_plan`, by a model", lambda: ek.draft_plan(ws, GOAL)
+        yield "`revise`", lambda: ek.revise(ws.plan, "Add a metric for tone.")
+        for name, metric in (("Judge", "Judge('Is it polite?')"), ("DeepEval", "DeepEval('AnswerRelevancyMetric')")):
+            ws.metrics.write(f"import evalkit as ek\njudged = ek.{metric}\n")
+            yield f"`score`, one `{name}`", lambda: ek.score(run)
+        yield "`check_model`", lambda: ek.check_model(model)
 
 
 def commands(folder, size):
@@ -203,6 +219,7 @@ def write_traces(path, count):
 
 SCENES = {
     stages: (20, "cases"),
+    with_a_model: (20, "cases"),
     results: (500, "trials"),
     cases: (500, "cases"),
     runs: (30, "runs"),
