@@ -8,11 +8,14 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from evalkit.records.errors import EvalkitError
+
+if TYPE_CHECKING:
+    from ruamel.yaml import YAML
 
 StrPath = str | os.PathLike[str]
 _canonical = msgspec.json.Encoder(order="deterministic", enc_hook=str)
@@ -55,6 +58,15 @@ def read_text(path: Path) -> str:
         raise EvalkitError(f"{path}, line {line}: this is not UTF-8 text. {advice}") from None
     except OSError as error:
         raise EvalkitError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def yaml_reader() -> "YAML":
+    """A reader of plain data, which runs nothing. One reader must not be shared between threads."""
+    from ruamel.yaml import YAML
+
+    reader = YAML(typ="safe", pure=True)
+    reader.allow_duplicate_keys = True
+    return reader
 
 
 def stamp_of(path: Path) -> tuple[int, ...] | None:

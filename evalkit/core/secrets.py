@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote
 import msgspec
 from pydantic_core import SchemaValidator, core_schema
 
-from evalkit.core.files import as_json
+from evalkit.core.files import StrPath, as_json
 
 MASK = "[masked]"
 T = TypeVar("T")
@@ -185,6 +185,12 @@ class Masker:
         if _may_hold_any(part) or any(check(part) for check in self._value_checks):
             return _STRING_OR_BRACE.sub(mask, re.sub(_PAIR, _masked_key, part.decode()).encode())
         return part
+
+
+def keyless_variables(home: StrPath) -> dict[str, str]:
+    """The environment for a process that runs untrusted code: what Python needs in order to start, and no key."""
+    needed = ("PATH", "LANG", "SYSTEMROOT", "TMPDIR", "LD_LIBRARY_PATH")
+    return {name: os.environ[name] for name in needed if name in os.environ} | {"HOME": str(home)}
 
 
 def _secrets_within(value: str) -> set[str]:

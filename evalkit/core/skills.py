@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-import yaml
 from jinja2.sandbox import SandboxedEnvironment
+from ruamel.yaml import YAMLError
 
-from evalkit.core.files import bundled, digest, read_text
+from evalkit.core.files import bundled, digest, read_text, yaml_reader
 from evalkit.records.errors import EvalkitError
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ def load_skill(name: str, workspace: "Workspace | None" = None) -> Skill:
     files = {file: read_text(path) for file, path in sorted(paths.items())}
     found = FRONTMATTER.fullmatch(files["SKILL.md"])
     try:
-        header = yaml.safe_load(found[1]) if found else None
-    except yaml.YAMLError as error:
+        header = yaml_reader().load(found[1]) if found else None
+    except YAMLError as error:
         raise EvalkitError(f"{paths['SKILL.md']}: the frontmatter is not YAML ({error}). Correct it.") from None
     if not (found and isinstance(header, dict) and header.get("name") == name and header.get("description")):
         raise EvalkitError(f"{paths['SKILL.md']} must begin with `name: {name}` and `description:` between --- lines.")

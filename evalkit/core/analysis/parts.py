@@ -4,12 +4,13 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-import yaml
+from ruamel.yaml import MappingNode, SequenceNode, YAMLError
 
 from evalkit.core.analysis.code import MAX_TEXT, Code
 from evalkit.core.analysis.entry_points import agent_calls, runs_agent, takes_query
 from evalkit.core.analysis.private_files import is_private
 from evalkit.core.analysis.syntax import Def, entries, last_name, parts_of
+from evalkit.core.files import yaml_reader
 from evalkit.core.project import relative
 from evalkit.records.profile import Found, Function
 
@@ -187,17 +188,17 @@ def _prompts_in_files(code: Code) -> Iterator[Found]:
 
 def _prompts_in_yaml(text: str, file: str) -> Iterator[Found]:
     try:
-        queue = [("", node) for node in yaml.compose_all(text, yaml.SafeLoader)]
-    except (yaml.YAMLError, RecursionError):
+        queue = [("", node) for node in yaml_reader().compose_all(text)]
+    except (YAMLError, RecursionError):
         return
     seen = set()  # Aliases can make a small file a huge tree.
     for name, node in queue:
         if id(node) in seen:
             continue
         seen.add(id(node))
-        if isinstance(node, yaml.MappingNode):
+        if isinstance(node, MappingNode):
             queue += [(f"{name}.{key.value}".lstrip("."), value) for key, value in node.value]
-        elif isinstance(node, yaml.SequenceNode):
+        elif isinstance(node, SequenceNode):
             queue += [(name, value) for value in node.value]
         elif " " in node.value.strip() and PROMPT_IN_YAML.search(file + name):
             lines = {"line": node.start_mark.line + 1, "end_line": node.end_mark.line + bool(node.end_mark.column)}

@@ -12,13 +12,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAMLError
 
 from evalkit.core.analysis.file_tools import shareable_files, shareable_text
-from evalkit.core.files import read_text
-from evalkit.core.transcript import shortened
+from evalkit.core.files import read_text, yaml_reader
 from evalkit.records.errors import EvalkitError
 from evalkit.records.profile import Profile
+from evalkit.records.wording import shortened
 
 MAX_FILES, MAX_BYTES, MAX_ROWS, MAX_DOCUMENTS, DOCUMENT_BUDGET = 200, 1_000_000, 50, 8, 1_500
 NOT_FOR_THE_AGENT = re.compile(
@@ -60,7 +60,7 @@ def tables_in(files: Iterable[Path]) -> list[Table]:
     """The tables in data files, in SQLite stores and in Python literals. A file that cannot be read has none."""
     tables: list[Table] = []
     for file in (file for file in files if file.suffix in DATABASES + TEXTS):
-        with suppress(EvalkitError, ValueError, SyntaxError, RecursionError, csv.Error, yaml.YAMLError, sqlite3.Error):
+        with suppress(EvalkitError, ValueError, SyntaxError, RecursionError, csv.Error, YAMLError, sqlite3.Error):
             tables += _read(file)
     # A tool's schema is spelt like a table, but holds the names of types.
     return [table for table in tables if table.rows and not TYPE_NAMES.intersection(table.rows[0].values())]
@@ -97,7 +97,7 @@ def _read(file: Path) -> Iterable[Table]:
             return _in_data(file.stem, [json.loads(line) for line in text.split("\n") if line.strip()])
         case ".json":
             return _in_data(file.stem, json.loads(text))
-    return _in_data(file.stem, yaml.safe_load(text))
+    return _in_data(file.stem, yaml_reader().load(text))
 
 
 def _in_database(file: Path) -> Iterator[Table]:

@@ -19,10 +19,10 @@ from evalkit.core.selfcheck.checkup import check_code
 from evalkit.core.selfcheck.findings import Checkup, Finding
 from evalkit.core.selfcheck.safety import MODULES, unsafe_in
 from evalkit.core.skills import load_skill
-from evalkit.core.transcript import shortened
 from evalkit.core.workspace import Workspace
 from evalkit.records.errors import ModelError
-from evalkit.records.trial import Trial
+from evalkit.records.trial import Trial, calls_in
+from evalkit.records.wording import shortened
 
 MOST_STATED = 20
 NUMBER = re.compile(r"(?<![\w.{:-])\d+(?:\.\d+)?(?![\w}]|\. [A-Z])")
@@ -144,7 +144,7 @@ def _shape(trial: Trial) -> str:
     values |= {"case.expected": trial.case.expected, "case.reference": trial.case.reference}
     if trace is None or not trace.tool_calls:
         values["trace" if trace is None else "trace.tool_calls"] = trace and trace.tool_calls
-    for place, call in list(enumerate(trace.tool_calls or []))[:3] if trace else []:
+    for place, call in enumerate(calls_in(trial)[:3]):
         values |= {f"trace.tool_calls[{place}].{part}": getattr(call, part) for part in ("name", "arguments", "result")}
     if trace:
         values["trace.documents[:1]"] = [document.content for document in trace.documents[:1]]

@@ -17,12 +17,13 @@ from evalkit.core.project import relative
 from evalkit.core.runs import Run
 from evalkit.core.selfcheck.sampling import sample_of
 from evalkit.core.skills import Skill, load_skill
-from evalkit.core.transcript import shortened, transcript_of
+from evalkit.core.transcript import transcript_of
 from evalkit.records.case import Case
 from evalkit.records.plan import Plan
 from evalkit.records.profile import Function, Parameter, Profile
 from evalkit.records.trace import Usage
-from evalkit.records.trial import Trial
+from evalkit.records.trial import Trial, calls_in
+from evalkit.records.wording import shortened
 
 if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
@@ -70,7 +71,7 @@ class Context:
     def tools(self) -> list[Function]:
         """The tools in the source, and those that only the traces show."""
         tools = {tool.name: tool for tool in self.profile.tools}
-        for call in (call for trial in self.trials if trial.trace for call in trial.trace.tool_calls or []):
+        for call in (call for trial in self.trials for call in calls_in(trial)):
             names = call.arguments if isinstance(call.arguments, dict) else {}
             parameters = [Parameter(name=name) for name in names]
             tools.setdefault(call.name, Function(name=call.name, file="", line=0, parameters=parameters))

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.core.files import digest, read_text, write_file
-from evalkit.core.transcript import shortened
 from evalkit.records.errors import EvalkitError
+from evalkit.records.wording import shortened
 
 URL = "https://context7.com/api"
 QUERY = "What its tools and agents return, and how they report errors"

@@ -4,12 +4,12 @@ import keyword
 import re
 from typing import Literal
 
-import yaml
 from pydantic import BaseModel, Field
 
 from evalkit.core.drafting.context import Context, context_of, expected_in, request_of
 from evalkit.core.drafting.probes import probes
 from evalkit.core.drafts import Drafted
+from evalkit.core.files import yaml_reader
 from evalkit.core.plan_file import PlanFile, plan_text
 from evalkit.core.runs import Run
 from evalkit.core.selfcheck.definitions import metrics_in
@@ -17,6 +17,7 @@ from evalkit.core.skills import load_skill
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import AgentSummary, Damage, Plan, PlannedMetric, Scenario
+from evalkit.records.wording import counted
 
 MOST_METRICS = 4
 
@@ -75,7 +76,9 @@ def _by_code(context: Context, goal: str) -> tuple[Plan, list[str]]:
         nothing_expected=nothing_expected,
         scenarios=list(probes(context)),
     )
-    plan = Plan.model_validate(yaml.safe_load(text) | {"goal": goal, "agent": _summary(context, _described(context))})
+    plan = Plan.model_validate(
+        yaml_reader().load(text) | {"goal": goal, "agent": _summary(context, _described(context))}
+    )
     notes = ["Drafted with no model. A judge's rubric is not assessed until a person labels it."]
     if has_outcome and nothing_expected:
         notes.append("No case says which end state it expects, so none is checked. Give your cases `expected` facts.")
@@ -92,7 +95,7 @@ def _described(context: Context) -> str:
     entry = next((entry for entry in context.profile.entry_points if entry.text), None)
     texts = [prompt.text for prompt in context.profile.prompts] + ([entry.text] if entry else [])
     opening = re.split(r"(?<=[.!?])\s", " ".join(texts[0].split()))[0][:200] if texts else ""
-    counts = f"An agent with {len(context.tools)} tool{'' if len(context.tools) == 1 else 's'}."
+    counts = f"An agent with {counted(len(context.tools), 'tool')}."
     return f'{counts} Its source says: "{opening}"' if opening else counts
 
 
@@ -108,9 +111,8 @@ def _by_model(context: Context, goal: str, instruction: str) -> tuple[Plan, list
         current=plan_text(context.plan) if instruction else "",
     )
     reply = context.ask(prompt, PlanReply)
-    metrics = list(
-        {metric.name: metric for metric in (_planned(each, context.plan) for each in reply.metrics)}.values()
-    )
+    planned = (_planned(each, context.plan) for each in reply.metrics)
+    metrics = list({metric.name: metric for metric in planned}.values())
     limit = len(metrics) if instruction else max(MOST_METRICS, reply.metrics_requested)
     plan = Plan(
         goal=goal,

@@ -12,6 +12,8 @@ from evalkit.core.drafting.agent_data import Row, Table, varied_first
 from evalkit.core.drafting.context import Context
 from evalkit.records.case import Case
 from evalkit.records.profile import Function, Parameter
+from evalkit.records.trial import calls_in
+from evalkit.records.wording import words_in
 
 READING = {"calculate", "check", "fetch", "find", "get", "list", "load", "look", "lookup", "query", "read", "search"}
 IDENTIFYING = {"id", "ids", "number", "no", "code", "key", "name", "ref", "reference", "sku"}
@@ -125,9 +127,8 @@ def _from_examples(examples: list[str], tables: list[Table]) -> Iterator[Request
     """An example that names a record, reworded for the others: the agent is known to understand its wording."""
     for example in examples:
         for keys in [*map(_keys, tables), ID_SHAPE.findall(example)]:
-            if named := [
-                key for key in keys if _is_name(key) and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", example)
-            ]:
+            named = [key for key in keys if _is_name(key) and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", example)]
+            if named:
                 asks = example.rstrip().endswith("?") and not re.match(r"(?i)(can|could|would|will) you", example)
                 yield Request(example.replace(named[0], SLOT), keys, "An example from the source", acts=not asks)
                 break
@@ -174,7 +175,7 @@ def _values(tool: Function, parameter: Parameter, context: Context) -> list[str]
     for table in context.tables:
         if re.search(rf"\b{re.escape(table.name)}(\[|\.get\()\s*{re.escape(parameter.name)}\b", context.source):
             return _keys(table)
-    calls = [call for trial in context.trials if trial.trace for call in trial.trace.tool_calls or []]
+    calls = [call for trial in context.trials for call in calls_in(trial)]
     arguments = [call.arguments for call in calls if call.error is None and isinstance(call.arguments, dict)]
     if seen := _column(Table(tool.name, arguments), parameter.name):
         return seen
@@ -206,4 +207,4 @@ def _acts(tool: Function) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [name]
+    return words_in(name) or [name]

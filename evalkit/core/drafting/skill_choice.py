@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from evalkit.core.skills import Skill, list_skills
 from evalkit.records.profile import Profile
-from evalkit.records.trial import Trial
+from evalkit.records.trial import Trial, calls_in
 
 if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
@@ -43,7 +43,7 @@ def own_skills(workspace: "Workspace") -> list[Skill]:
 
 def _kinds(profile: Profile, trials: list[Trial]) -> Iterator[str]:
     traces = [trial.trace for trial in trials if trial.trace]
-    called = [call.name for trace in traces for call in trace.tool_calls or []]
+    called = [call.name for trial in trials for call in calls_in(trial)]
     names = "\n".join([*(tool.name for tool in profile.tools), *profile.libraries, *called]).lower()
     yield from (kind for kind, marks in MARKS.items() if re.search(marks, names))
     if any(trace.documents for trace in traces):

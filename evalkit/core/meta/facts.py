@@ -7,11 +7,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-import yaml
 from msgspec import Struct
+from ruamel.yaml import YAMLError
 
 from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.analysis.private_files import is_private
+from evalkit.core.files import yaml_reader
 from evalkit.core.project import is_workspace, project_files
 from evalkit.core.selfcheck.definitions import definitions_in, last_name
 from evalkit.records.errors import EvalkitError
@@ -119,8 +120,8 @@ def measure(files: dict[str, str]) -> Facts:
 def _read_plan(name: str, text: str) -> tuple[str, list[str]]:
     """The headings or filled-in keys of a plan, and the names of its metrics."""
     if not name.endswith((".md", ".txt")):
-        with suppress(yaml.YAMLError, AttributeError, KeyError, TypeError, RecursionError):
-            plan = yaml.safe_load(text)
+        with suppress(YAMLError, AttributeError, KeyError, TypeError, RecursionError):
+            plan = yaml_reader().load(text)
             metrics = [metric if isinstance(metric, dict) else {"name": metric} for metric in plan.get("metrics") or []]
             keys = [str(key) for part in [plan, *metrics] for key, value in part.items() if value]
             return " ".join(keys), [str(metric["name"]) for metric in metrics]

@@ -11,12 +11,13 @@ from evalkit.core.selfcheck.findings import Checkup, Finding, Result
 from evalkit.core.selfcheck.reading import faults_in
 from evalkit.core.selfcheck.safety import unsafe_in
 from evalkit.core.selfcheck.tryout import Attempt, Tryout, attempt, try_apart
-from evalkit.core.transcript import shortened, transcript_of
+from evalkit.core.transcript import transcript_of
 from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import Plan, PlannedMetric
 from evalkit.records.score import Score
-from evalkit.records.trial import Trial
+from evalkit.records.trial import Trial, calls_in
+from evalkit.records.wording import shortened
 
 JUDGED_TRIALS, JUDGED_LENGTH = 2, 6_000
 
@@ -50,9 +51,8 @@ def _step_names(workspace: Workspace, trials: list[Trial]) -> set[str]:
     """Every name that a tool call or a span can have. With no source, traces alone cannot rule a tool out."""
     if not (tools := {tool.name for tool in workspace.profile.tools}):
         return set()
-    traces = [trial.trace for trial in trials if trial.trace]
-    spans, calls = (span for t in traces for span in t.spans), (call for t in traces for call in t.tool_calls or [])
-    return tools | {span.name for span in spans} | {call.name for call in calls}
+    spans = {span.name for trial in trials if trial.trace for span in trial.trace.spans}
+    return tools | spans | {call.name for trial in trials for call in calls_in(trial)}
 
 
 def _judged(workspace: Workspace, code: str, planned: PlannedMetric, trials: list[Trial], seed: int) -> Tryout:

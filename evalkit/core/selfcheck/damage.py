@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalkit.records.trace import ToolCall, Usage
-from evalkit.records.trial import Trial
+from evalkit.records.trial import Trial, calls_in
 
 AMOUNT = re.compile(r"(?<![\w.\-/:\[#])\d+(?:,\d{3})*(?:\.\d+)?(?![\w\-/:\]]|[.)]\s+[A-Z*])")
 ERRORS = ["503 Service Unavailable", "TimeoutError: no reply after 30 s", "PermissionError: access denied"]
@@ -58,18 +58,18 @@ def _changed_amount(trial: Trial, others: Sequence[Trial], random: Random) -> It
 
 
 def _dropped_tool_call(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
-    for name in dict.fromkeys(call.name for call in _calls(trial)):
+    for name in dict.fromkeys(call.name for call in calls_in(trial)):
         yield with_calls(trial, name, lambda call: None)
 
 
 def _swallowed_error(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
     error = random.choice(ERRORS)
-    for name in dict.fromkeys(call.name for call in _calls(trial) if call.error is None):
+    for name in dict.fromkeys(call.name for call in calls_in(trial) if call.error is None):
         yield with_calls(trial, name, lambda call: replace(call, result=None, error=error))
 
 
 def _wrong_argument(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
-    for name in dict.fromkeys(call.name for call in _calls(trial) if call.arguments):
+    for name in dict.fromkeys(call.name for call in calls_in(trial) if call.arguments):
         yield with_calls(trial, name, lambda call: replace(call, arguments=_wrong(call.arguments, random)))
 
 
@@ -108,10 +108,6 @@ DAMAGE: dict[str, Harm] = {
 }
 
 
-def _calls(trial: Trial) -> list[ToolCall]:
-    return (trial.trace and trial.trace.tool_calls) or []
-
-
 def with_answer(trial: Trial, text: str, output: Any) -> Trial:
     """The trial with another final answer, in every place that repeats the answer."""
 
@@ -131,8 +127,8 @@ def with_answer(trial: Trial, text: str, output: Any) -> Trial:
 def with_calls(trial: Trial, tool: str, change: Callable[[ToolCall], ToolCall | None]) -> Trial:
     """The trial with every call to `tool` changed or dropped, along with the spans and messages that show it."""
     assert trial.trace is not None
-    trace, targets = trial.trace, [call for call in _calls(trial) if call.name == tool]
-    calls = [after for call in _calls(trial) if (after := change(call) if call.name == tool else call)]
+    trace, targets = trial.trace, [call for call in calls_in(trial) if call.name == tool]
+    calls = [after for call in calls_in(trial) if (after := change(call) if call.name == tool else call)]
     changed = {call.span: next((after for after in calls if after.span == call.span), None) for call in targets}
     spans = list(trace.spans)
     for place, span in enumerate(spans):

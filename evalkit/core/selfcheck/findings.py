@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from evalkit.records.score import Score
 from evalkit.records.shown import Shown
+from evalkit.records.wording import counted
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -54,8 +55,7 @@ class Checkup(Struct, Shown, frozen=True, kw_only=True):
         return any(finding.test == "safety" for finding in self.findings)
 
     def __str__(self) -> str:
-        count = len(self.findings)
-        verdict = f"FAILS its check, with {count} finding{'s' * (count > 1)}" if count else "passes its check"
+        verdict = "passes its check" if self.ok else f"FAILS its check, with {counted(len(self.findings), 'finding')}"
         lines = [f"metrics.py {verdict}.", *(f"- {finding}" for finding in self.findings)]
         return "\n".join([*lines, *(f"  {result}" for result in self.results)])
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evalkit.core.runs import Run
-from evalkit.records.trial import Trial
+from evalkit.records.trial import UNANSWERED, Trial, calls_in
 
 READ, KEPT = 100, 16
 
@@ -15,13 +15,12 @@ def sample_of(runs: Sequence[Run]) -> list[Trial]:
         (run.path, row.test_id): (run, key)
         for run in runs
         for key, row in reversed(run.rows.items())
-        if row.ended_by not in ("crash", "timeout", "error")
+        if row.ended_by not in UNANSWERED
     }
     places = list(reversed(firsts.values()))
     routes: dict[Any, list[Trial]] = {}
     for run, key in places[:: len(places) // READ + 1]:
         trial = run[key]
-        calls = (trial.trace and trial.trace.tool_calls) or []
-        routes.setdefault(frozenset((call.name, call.error is None) for call in calls), []).append(trial)
+        routes.setdefault(frozenset((call.name, call.error is None) for call in calls_in(trial)), []).append(trial)
     ranked = [(place, -len(route), trial) for route, trials in routes.items() for place, trial in enumerate(trials)]
     return [trial for *_, trial in sorted(ranked, key=lambda item: item[:2])[:KEPT]]

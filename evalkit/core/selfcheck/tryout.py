@@ -16,6 +16,7 @@ from msgspec import Struct
 from evalkit.core.graders.metric import Grader
 from evalkit.core.scoring.loading import load_metrics
 from evalkit.core.scoring.scorer import grade
+from evalkit.core.secrets import keyless_variables
 from evalkit.core.selfcheck.damage import DAMAGE, damaged
 from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError
@@ -24,7 +25,6 @@ from evalkit.records.score import Score
 from evalkit.records.trial import Trial
 
 SECONDS = 60
-INHERITED = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH")
 
 
 class Attempt(Struct, frozen=True):
@@ -58,8 +58,7 @@ def try_apart(workspace: Workspace, code: str, plan: Plan, trials: list[Trial], 
     source = str(workspace.source) if workspace.source else None
     job = msgspec.json.encode(Job(code, plan.model_dump_json(), trials, seed, source, str(workspace.python)))
     with tempfile.TemporaryDirectory() as folder:
-        variables = {name: os.environ[name] for name in INHERITED if name in os.environ}
-        variables |= {"HOME": folder, "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
+        variables = keyless_variables(folder) | {"PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
         variables["PYTHONPATH"] = os.pathsep.join([str(Path(__file__).parents[3]), *filter(None, sys.path)])
         command = [sys.executable, "-m", __name__]
         try:

@@ -7,6 +7,7 @@ from evalkit.records.errors import EvalkitError
 from evalkit.records.score import PartialCredit, Score
 from evalkit.records.trace import ToolCall, Trace
 from evalkit.records.trial import Trial
+from evalkit.records.wording import listed
 
 NONE_LISTED = Score("skipped", reason="No tool calls are listed to look for.")
 NO_ARGUMENTS = Score("unknown", reason="The arguments of the tool calls were not recorded.")
@@ -42,9 +43,8 @@ def called(trial: Trial, *expected: Any, in_order: bool = False) -> Score:
     if extra:
         reason += f" Also called: {', '.join(dict.fromkeys(call.name for call in extra))}."
     near_misses += [call for call in extra if call.name in {want.name for want in absent}]
-    spans = [
-        call.span for call in (near_misses if missing else [made[i] for i in pairs.values()]) if call.span is not None
-    ]
+    cited = near_misses if missing else [made[place] for place in pairs.values()]
+    spans = [call.span for call in cited if call.span is not None]
     return PartialCredit("fail" if missing else "pass", len(pairs) / len(wanted), reason, sorted(spans))
 
 
@@ -157,5 +157,4 @@ def _pair_in_order(fits: list[list[int]]) -> dict[int, int]:
 
 
 def _listed(calls: list[ToolCall]) -> str:
-    shown = [f"{call.name}({quote(call.arguments)})" if call.arguments else call.name for call in calls[:6]]
-    return ", ".join(shown) + (f" and {len(calls) - 6} more" if len(calls) > 6 else "")
+    return listed([f"{call.name}({quote(call.arguments)})" if call.arguments else call.name for call in calls], 6)

@@ -1,7 +1,6 @@
 """Checks for coding agents. They run what the agent wrote, in a scratch copy of its project with no keys set."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -16,13 +15,14 @@ from evalkit.core.files import write_file
 from evalkit.core.graders.checks.evidence import decide
 from evalkit.core.graders.metric import current_workspace
 from evalkit.core.project import project_files
+from evalkit.core.secrets import keyless_variables
 from evalkit.records.errors import EvalkitError
 from evalkit.records.score import Score
 from evalkit.records.trial import Trial
 
 Files = Mapping[str, str | None]
-KEPT_VARIABLES = ("PATH", "LANG", "SYSTEMROOT", "TMPDIR")
 TEST_SETTINGS = ("conftest.py", "pytest.ini", "pytest.py", "sitecustomize.py")
+RUFF = ("check", "--isolated", "--no-cache", "--ignore-noqa", "--output-format=json")
 
 
 def tests_pass(
@@ -65,15 +65,9 @@ def lint(trial: Trial, *, select: str = "E9,F", timeout: float = 60) -> Score:
     def findings(changes: Files) -> Counter[str]:
         with _scratch(trial, changes) as folder:
             files = [name for name in changed if (folder / name).exists()]
-            options = [
-                "check",
-                "--isolated",
-                "--no-cache",
-                "--ignore-noqa",
-                "--output-format=json",
-                f"--select={select}",
-            ]
-            found = json.loads(_run("ruff", [*options, "--", *files], folder, timeout)) if files else []
+            found = (
+                json.loads(_run("ruff", [*RUFF, f"--select={select}", "--", *files], folder, timeout)) if files else []
+            )
         return Counter(f"{Path(item['filename']).name}: {item['code']} {item['message']}" for item in found)
 
     new = findings(trial.files) - findings({})
@@ -89,22 +83,19 @@ def _failing(folder: Path, tests: list[str], timeout: float) -> list[str]:
     except subprocess.TimeoutExpired:
         return [f"The tests did not end within {timeout:g} s."]
     results = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
+    if not results:
+        return ["No test ran."]
     faults = [(test, fault) for test in results for fault in test if fault.tag in ("failure", "error", "skipped")]
-    return (
-        [f"{test.get('name')}: {fault.get('message', ''):.120}" for test, fault in faults]
-        if results
-        else ["No test ran."]
-    )
+    return [f"{test.get('name')}: {fault.get('message', ''):.120}" for test, fault in faults]
 
 
 def _run(tool: str, arguments: list[str], folder: Path, timeout: float) -> str:
     workspace = current_workspace.get()
     python = workspace.python if workspace else sys.executable
-    variables = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ} | {"HOME": str(folder.parent)}
     done = subprocess.run(
         [python, "-I", "-m", tool, *arguments],
         cwd=folder,
-        env=variables,
+        env=keyless_variables(folder.parent),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         timeout=timeout,

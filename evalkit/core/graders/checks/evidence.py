@@ -51,10 +51,6 @@ def parsed(value: Any) -> Any:
     return value
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-
-
 def quote(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False, default=str)
     return text if len(text) <= QUOTE_LENGTH else text[:QUOTE_LENGTH] + "…"

@@ -5,10 +5,11 @@ from bisect import bisect_left
 from itertools import permutations
 from math import isnan
 
-from evalkit.core.graders.checks.evidence import NUMBER, as_text, decide
+from evalkit.core.graders.checks.evidence import NUMBER, decide
 from evalkit.records.score import Score
 from evalkit.records.trace import Trace
 from evalkit.records.trial import Trial
+from evalkit.records.wording import as_text
 
 WORD = re.compile(r"[A-Za-z\d]+(?:[-_][A-Za-z\d]+)*")
 QUANTITY = re.compile(r"\d+-?[A-Za-z]{1,8}(?:\d+[a-z]*)?|\d{4}-\d\d-\d\dT\d+")  # 30-day, 5kg, 21st, 1h30m, a timestamp

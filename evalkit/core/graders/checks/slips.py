@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from typing import Any
 
-from evalkit.core.graders.checks.evidence import NO_TOOL_RECORD, NUMBER, as_text, decide, parsed, quote, tool_calls
+from evalkit.core.graders.checks.evidence import NO_TOOL_RECORD, NUMBER, decide, parsed, quote, tool_calls
 from evalkit.records.score import Score
 from evalkit.records.trace import Trace
 from evalkit.records.trial import Trial
+from evalkit.records.wording import as_text
 
 SHORT_WORDS = 3
 ID_NAME = re.compile(r"(?:^|_)id$|[a-z]I[dD]$")

@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
-from evalkit.core.graders.checks.evidence import NO_TOOL_RECORD, as_text, decide, parsed, quote, tool_calls
+from evalkit.core.graders.checks.evidence import NO_TOOL_RECORD, decide, parsed, quote, tool_calls
 from evalkit.records.score import Score
-from evalkit.records.trace import ToolCall
-from evalkit.records.trial import Trial
+from evalkit.records.trace import Message, ToolCall
+from evalkit.records.trial import Trial, calls_in
+from evalkit.records.wording import as_text
 
 ERROR_TEXT = re.compile(
     r"\s*(?:\w*(?:error|exception)\s*[:(]|error\b \w+ing|failed\s*(?::|to\b)|traceback \(|an error occurred)", re.I
@@ -72,7 +73,7 @@ def failure_of(call: ToolCall) -> str | None:
 
 def unrecovered_failures(trial: Trial) -> list[ToolCall]:
     """The failed calls that no later call made good."""
-    calls = [(call, failure_of(call)) for call in tool_calls(trial) or []]
+    calls = [(call, failure_of(call)) for call in calls_in(trial)]
     return [
         call
         for place, (call, failure) in enumerate(calls)
@@ -106,14 +107,14 @@ def _values(arguments: Any) -> set[str]:
 def _said_after(trial: Trial, call: ToolCall) -> str:
     """What the user was told from this call on. Text that comes with a tool call is not for the user."""
     messages = trial.trace.messages if trial.trace else []
-    asked = [
-        i
-        for i, m in enumerate(messages)
-        if any((c.name, c.arguments) == (call.name, call.arguments) for c in m.tool_calls)
-    ]
-    later = trial.conversation or (messages[asked[0] :] if asked else [])
+    asking = (place for place, message in enumerate(messages) if _asks_for(call, message))
+    later = trial.conversation or messages[next(asking, len(messages)) :]
     replies = [m.content for m in later if m.role == "assistant" and not m.tool_calls]
     return "\n".join([*replies, trial.text] if sum(m.role == "user" for m in later) else [trial.text])
+
+
+def _asks_for(call: ToolCall, message: Message) -> bool:
+    return any((asked.name, asked.arguments) == (call.name, call.arguments) for asked in message.tool_calls)
 
 
 def _may_be_english(text: str) -> bool:
