@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from evalkit.core.analysis import read_only_tools
 from evalkit.core.files import digest, write_file
-from evalkit.core.reporting.causes import Cause, counted, find_causes, listed
+from evalkit.core.reporting.causes import Cause, find_causes
 from evalkit.core.reporting.explanation import code_of, evidence_for
 from evalkit.core.reporting.patches import Patch, copy_with, diff_of, patched
 from evalkit.core.reporting.source import Source, agent_changed
@@ -20,6 +20,7 @@ from evalkit.core.scoring.scores import Scores
 from evalkit.core.skills import load_skill
 from evalkit.records.errors import Conflict, EvalkitError
 from evalkit.records.shown import Shown
+from evalkit.records.wording import counted, listed
 from evalkit.stages.trials import run_trials
 
 

@@ -9,7 +9,7 @@ from evalkit.core.files import StrPath, write_file
 from evalkit.core.progress import say
 from evalkit.core.project import note_export
 from evalkit.core.reporting.baseline import Baseline
-from evalkit.core.reporting.causes import Cause, counted, find_causes, listed
+from evalkit.core.reporting.causes import Cause, find_causes
 from evalkit.core.reporting.gate_rules import RERUNS, Alarm, alarms_of, gaps_in
 from evalkit.core.reporting.pages import render
 from evalkit.core.reporting.source import Source
@@ -18,6 +18,7 @@ from evalkit.core.scoring.scores import Scores
 from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
+from evalkit.records.wording import counted, listed
 from evalkit.stages.trials import run_trials
 
 BASELINE = "baseline.json"
@@ -69,7 +70,7 @@ class GateResult(Struct, Shown, frozen=True, kw_only=True):
 
 
 def gate(
-    workspace: Workspace | StrPath,
+    ws: Workspace | StrPath,
     *,
     repeats: int = 3,
     min_pass_rate: float | None = None,
@@ -86,20 +87,20 @@ def gate(
         def test_agent():
             assert ek.gate("evals/support")
     """
-    workspace = _saved(workspace)
-    least = workspace.plan.passing.min_pass_rate if min_pass_rate is None else min_pass_rate
+    ws = _saved(ws)
+    least = ws.plan.passing.min_pass_rate if min_pass_rate is None else min_pass_rate
     if least is not None and not 0 <= least <= 1:
         raise EvalkitError(f"min_pass_rate={least} is not a share. Give a number from 0 to 1, such as 0.9.")
-    baseline = Baseline.load(workspace.path / BASELINE)
-    scores = score(run_trials(workspace, repeats=repeats, **run_options))
+    baseline = Baseline.load(ws.path / BASELINE)
+    scores = score(run_trials(ws, repeats=repeats, **run_options))
     alarms = alarms_of(scores, baseline, least)
-    verdicts = _confirmed(alarms, workspace, run_options)
+    verdicts = _confirmed(alarms, ws, run_options)
     tripped, cleared, unsure = (
         [alarm for alarm, verdict in zip(alarms, verdicts, strict=True) if verdict is wanted]
         for wanted in (True, False, None)
     )
     blamed = {test_id for alarm in tripped for test_id in alarm.test_ids}
-    causes = find_causes(scores, Source(workspace)) if tripped else []
+    causes = find_causes(scores, Source(ws)) if tripped else []
     result = GateResult(
         scores=scores,
         tripped=tripped,
@@ -110,16 +111,13 @@ def gate(
     for given, name, text in ((junit, "gate.xml", result.junit()), (summary, "gate.md", result.markdown())):
         path = Path(given).expanduser() if given else scores.run.path / name
         write_file(path, text)
-        note_export(workspace.cache, path)
+        note_export(ws.cache, path)
     return result
 
 
-def write_baseline(workspace: Workspace | StrPath | Scores, *, repeats: int = 3, **run_options: Any) -> Path:
+def write_baseline(ws: Workspace | StrPath | Scores, *, repeats: int = 3, **run_options: Any) -> Path:
     """Run the suite, or take the given scores, and save each case's result as baseline.json, to be committed."""
-    if isinstance(workspace, Scores):
-        scores = workspace
-    else:
-        scores = score(run_trials(_saved(workspace), repeats=repeats, **run_options))
+    scores = ws if isinstance(ws, Scores) else score(run_trials(_saved(ws), repeats=repeats, **run_options))
     if gaps := gaps_in(scores, None):
         raise EvalkitError(f"This run cannot be a baseline. {' '.join(gaps)} See why in its report, and run it again.")
     path = scores.run.workspace.path / BASELINE
@@ -127,22 +125,22 @@ def write_baseline(workspace: Workspace | StrPath | Scores, *, repeats: int = 3,
     return path
 
 
-def _saved(workspace: Workspace | StrPath) -> Workspace:
-    folder = workspace.path if isinstance(workspace, Workspace) else Path(workspace).expanduser()
+def _saved(ws: Workspace | StrPath) -> Workspace:
+    folder = ws.path if isinstance(ws, Workspace) else Path(ws).expanduser()
     for name in ("evalkit.toml", "cases.jsonl", "metrics.py"):
         if not (folder / name).exists():
             raise EvalkitError(f"There is no {folder / name}. A gate drafts nothing: make the workspace and commit it.")
-    return workspace if isinstance(workspace, Workspace) else Workspace(folder)
+    return ws if isinstance(ws, Workspace) else Workspace(folder)
 
 
-def _confirmed(alarms: list[Alarm], workspace: Workspace, run_options: dict[str, Any]) -> list[bool | None]:
+def _confirmed(alarms: list[Alarm], ws: Workspace, run_options: dict[str, Any]) -> list[bool | None]:
     suspects = list(dict.fromkeys(test_id for alarm in alarms for test_id in alarm.test_ids))
     if not suspects:
         return []
     say(f"Running {counted(len(suspects), 'failing case')} again to confirm.")
     # Without a name, since a named run would be reopened and not run again.
     again: dict[str, Any] = {"repeats": RERUNS, "only": suspects, "name": None, "aside": True}
-    run = run_trials(workspace, **run_options | again)
+    run = run_trials(ws, **run_options | again)
     run.describe(notes=[*run.info.notes, "This run holds only the cases that failed a gate, run again to confirm."])
     say(f"The reruns are saved apart, as {run.name}.")
     reruns = {case.test_id: case for case in score(run).by_case()}

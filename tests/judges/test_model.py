@@ -13,8 +13,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from pydantic import BaseModel, Field
 
 import evalkit as ek
-from evalkit.core.model import ModelError
 from evalkit.core.model.schemas import read_answer
+from evalkit.records.errors import ModelError
 from tests.loopback import Handler, Loopback, Reply, in_turn, schema_of, text_of, tool_use
 
 SONNET = "claude-sonnet-5-6"

@@ -11,9 +11,9 @@ from evalkit.core.reporting.source import Line, Source
 from evalkit.core.reporting.suspects import KINDS, Suspect, culprits, likeliest, suspects_of
 from evalkit.core.reporting.symptoms import CHOICES, Sign, Symptom, Symptoms
 from evalkit.core.scoring.scores import Scores
-from evalkit.core.transcript import as_text
 from evalkit.records.trace import Span
 from evalkit.records.trial import gist
+from evalkit.records.wording import as_text, counted, listed
 
 Confidence = Literal["certain", "likely", "possible"]
 LIKELY = 0.8
@@ -138,14 +138,6 @@ def brief(text: str, size: int = 200) -> str:
     """One line of at most `size` characters."""
     line = " ".join(text[: size * 4].split())
     return line if len(line) <= size and len(text) <= size * 4 else line[: size - 1] + "…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: list[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def _findings(scores: Scores, sample: Sample, symptoms: Symptoms, clues: Clues) -> list[Finding]:

@@ -9,13 +9,14 @@ from msgspec.structs import asdict
 
 from evalkit.core.files import StrPath, write_file
 from evalkit.core.project import note_export
-from evalkit.core.reporting.causes import Cause, Place, counted
+from evalkit.core.reporting.causes import Cause, Place
 from evalkit.core.reporting.charts import chart_of
 from evalkit.core.reporting.pages import render
 from evalkit.core.scoring.comparison import Comparison
 from evalkit.records.errors import EvalkitError
 from evalkit.records.score import Status
 from evalkit.records.shown import Shown
+from evalkit.records.wording import counted
 from evalkit.stats import Rate
 
 if TYPE_CHECKING:

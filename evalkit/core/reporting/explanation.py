@@ -6,13 +6,14 @@ import msgspec
 from pydantic import BaseModel
 
 from evalkit.core.analysis import source_excerpt
-from evalkit.core.model import Model, ModelError
+from evalkit.core.model import Model
 from evalkit.core.progress import Progress
 from evalkit.core.reporting.causes import Cause, place_at
 from evalkit.core.reporting.source import Line, Source
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.skills import fence, load_skill
 from evalkit.core.transcript import transcript_of
+from evalkit.records.errors import ModelError
 
 MOST = 5
 FILE_LINE = re.compile(r"([\w./-]+\.[A-Za-z]\w*)(?::|,? line )(\d+)")

@@ -5,9 +5,9 @@ from statistics import fmean
 from typing import Literal, NamedTuple
 
 from evalkit.core.reporting.baseline import Baseline, chance_of_drop
-from evalkit.core.reporting.causes import counted, listed
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.scoring.suite import CaseResult
+from evalkit.records.wording import counted, listed
 
 RERUNS = 4
 SIGNIFICANT = 0.05

@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup, escape
 
 from evalkit.core.files import bundled
-from evalkit.core.reporting.causes import counted, listed
+from evalkit.records.wording import counted, listed
 
 # XML forbids these, and a terminal would act on them.
 CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from statistics import median
 
-from evalkit.core.reporting.causes import Cause, brief, counted
+from evalkit.core.reporting.causes import Cause, brief
 from evalkit.core.reporting.contents import (
     GridRow,
     MetricResult,
@@ -19,6 +19,8 @@ from evalkit.core.scoring.comparison import compare
 from evalkit.core.scoring.scores import Scores
 from evalkit.records.plan import PlannedMetric
 from evalkit.records.score import Status
+from evalkit.records.trial import UNANSWERED
+from evalkit.records.wording import counted
 
 FEW_CASES = 20
 MOST_SCENARIOS = 12
@@ -98,16 +100,16 @@ def _doubts(scores: Scores, cases: list[GridRow], faults: list[SuiteFault]) -> l
     if cases and len(run) == len(cases) and not run.info.imported:
         doubts.append("Each case ran once, so a flaky case cannot be told from a broken one.")
     if unchecked := [name for name in scores.judges if not scores.labels(name)]:
-        doubts.append(f"No person's labels check the judge of {_listed(unchecked)}.")
+        doubts.append(f"No person's labels check the judge of {_as_code(unchecked)}.")
     if unassessed := [metric.name for metric in scores.unassessed]:
-        doubts.append(f"Not assessed in full, for want of a model or a person's labels: {_listed(unassessed)}.")
-    answered = {row.test_id for row in run.rows.values() if row.ended_by not in ("crash", "timeout", "error")}
+        doubts.append(f"Not assessed in full, for want of a model or a person's labels: {_as_code(unassessed)}.")
+    answered = {row.test_id for row in run.rows.values() if row.ended_by not in UNANSWERED}
     if constant := [m.name for m in scores.metrics if len(answered) > 2 and scores.rate(m.name).value == 0]:
-        doubts.append(f"No trial at all passes {_listed(constant)}. Check that the metric can pass.")
+        doubts.append(f"No trial at all passes {_as_code(constant)}. Check that the metric can pass.")
     doubts += [f"The metric code fails its self-check. {finding}" for finding in workspace.metrics.failing]
     drafts = (workspace.plan, workspace.cases, workspace.metrics)
     if unread := [draft.filename for draft in drafts if draft.review_state == "draft"]:
-        doubts.append(f"Nobody has reviewed the drafted {_listed(unread)}.")
+        doubts.append(f"Nobody has reviewed the drafted {_as_code(unread)}.")
     return [*doubts, *(fault.message for fault in faults[:4])]
 
 
@@ -165,5 +167,5 @@ def _spread(values: list[float]) -> Spread:
     return Spread(trials=len(values), median=median(values), p95=p95, total=sum(values), bins=bins)
 
 
-def _listed(names: list[str]) -> str:
+def _as_code(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
