@@ -17,7 +17,7 @@ OPENING = """# Speed
 This page is the output of one command, which needs no key and no network:
 
 ```sh
-make bench PEERS=path/to/python > docs/benchmarks.md
+make --silent bench PEERS=path/to/python > docs/benchmarks.md
 ```
 
 `PEERS` is optional. It is an interpreter that has `inspect-ai`, `strands-agents-evals`, `pydantic-evals` and
