@@ -1,9 +1,12 @@
 import asyncio
 import csv
+import importlib
+import sys
 
 import pytest
 
 import evalkit as ek
+from evalkit.records.trace import Span, ToolCall
 from tests.scoring.made import BY_LETTER, grid, trial
 
 COUNTING = """
@@ -202,3 +205,66 @@ def test_exports_keep_formulas_as_text_and_mask_keys(store, tmp_path, monkeypatc
     assert row["reason"].startswith("'=1+1 é ")
     assert "secret" not in row["reason"]
     assert list(scores.to_frame().columns[:6]) == ["test_id", "trial", "metric", "status", "value", "reason"]
+
+
+def scored_by(store, body, top=""):
+    run = store([trial(calls=[{"name": "find"}])])
+    run.workspace.metrics.write(f"import evalkit as ek, os, pathlib\n{top}\n@ek.metric\ndef m(trial):\n    {body}")
+    return run, lambda: ek.score(run)["a", 0]["m"]
+
+
+@pytest.mark.parametrize(
+    ("file", "body"),
+    [
+        ("gold/a.txt", "text = (pathlib.Path(__file__).parent / 'gold' / 'a.txt').read_text()"),
+        ("gold/a.txt", "text = open(os.path.join(os.path.dirname(__file__), f'gold/{trial.case.test_id}.txt')).read()"),
+        ("rules.py", "from rules import text"),
+        ("policy/rules.py", "import policy.rules; text = policy.rules.text"),
+    ],
+)
+def test_what_a_metric_reads_or_imports_only_when_called_is_never_stale(store, file, body):
+    run, graded = scored_by(store, f"{body}; return 'yes' in text")
+    (run.workspace.path / file).parent.mkdir(exist_ok=True)
+    for word, status in (("yes", "pass"), ("no", "fail")):
+        (run.workspace.path / file).write_text(f"text = {word!r}")
+        assert graded().status == status
+
+
+def test_a_variable_that_a_metric_reads_is_never_stale(store, monkeypatch):
+    _, graded = scored_by(store, "return 'STRICT' not in os.environ")
+    assert graded().status == "pass"
+    monkeypatch.setenv("STRICT", "1")
+    assert graded().status == "fail"
+
+
+def test_a_helper_that_the_kernel_imported_too_is_read_afresh_and_the_kernel_keeps_its_own(store, monkeypatch):
+    run, graded = scored_by(store, "return limits.OK", top="import limits")
+    (run.workspace.path / "limits.py").write_text("OK = True")
+    monkeypatch.syspath_prepend(run.workspace.path)
+    held = importlib.import_module("limits")
+    assert graded().status == "pass"
+    (run.workspace.path / "limits.py").write_text("OK = False")
+    assert graded().status == "fail"
+    assert sys.modules.pop("limits") is held
+
+
+def test_a_metric_s_own_log_does_not_make_it_run_again(store, tmp_path):
+    _, graded = scored_by(store, "with open(LOG, 'a') as log: return log.write('.')", f"LOG = '{tmp_path}/calls'")
+    assert graded() == graded()
+    assert (tmp_path / "calls").read_text() == "."
+
+
+def test_a_score_may_cite_a_span_or_a_tool_call_itself(store):
+    spans = [Span(ordinal=place, name="step", kind="tool") for place in range(2)]
+    run = store([trial(trace=ek.Trace(spans=spans, tool_calls=[ToolCall(name="find", span=1)]))])
+    cites = "[t.trace.spans[0], t.trace.tool_calls[0]]"
+    run.workspace.metrics.write(f"import evalkit as ek\nm = ek.metric(lambda t: ek.Score('fail', spans={cites}))")
+    assert ek.score(run)["a", 0]["m"].spans == [0, 1]
+
+
+def test_old_scores_do_not_stand_in_for_deleted_metrics(store):
+    run, graded = scored_by(store, "return True")
+    graded()
+    run.workspace.metrics.path.unlink()
+    with pytest.raises(ek.EvalkitError, match="There is no"):
+        graded()

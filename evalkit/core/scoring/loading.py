@@ -3,25 +3,24 @@
 import ast
 import os
 import pickle
-import sys
 import traceback
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import invalidate_caches
+from itertools import islice
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from evalkit.core.files import digest
 from evalkit.core.graders.metric import Metric
+from evalkit.core.scoring.own_modules import OwnModules
 from evalkit.records.errors import EvalkitError
 
 if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
 
 MODULE = "evalkit_metrics"
+MOST_FILES = 10_000
 
 
 def load_metrics(workspace: "Workspace", code: str | None = None) -> dict[str, Metric]:
@@ -41,17 +40,38 @@ class MetricModule:
         return {name: value for name, value in self.names.items() if isinstance(value, Metric) and name[0] != "_"}
 
     def fingerprint(self, metric: str) -> str:
-        """A digest of the statements that a metric depends on, of the data they hold and of the files they name."""
+        """A digest of the statements that a metric depends on, their data, and the variables and files they name."""
         statements, names = self._reach(metric)
         data = {name: self.names[name] for name in sorted(names & self.names.keys())}
         nodes = [node for statement in statements for node in ast.walk(statement)]
         mentioned = [*data.values(), *(node.value for node in nodes if isinstance(node, ast.Constant))]
-        places = [
-            base / name for name in mentioned if isinstance(name, str | Path) for base in (self.folder, Path.cwd())
+        words = sorted({str(word) for word in mentioned if isinstance(word, str | Path)})
+        variables = {name: value for name, value in os.environ.items() if name in words}
+        logs = {name for node in nodes for name in self._appended_to(node)}
+        files = [file for file in [*self.helpers, *self._files(words)] if file.name not in logs]
+        stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        return digest([[*map(ast.dump, statements)], [*map(_state, data.values())], variables, stamps])
+
+    def _files(self, words: list[str]) -> list[Path]:
+        """The files that the words name, and those in a folder that they name, as "gold" or f"gold/{id}.txt" does."""
+        places = [base / word for word in words for base in (self.folder, Path.cwd())]
+        places += [self.folder / word.rpartition("/")[0] for word in words if not word.startswith("/")]
+        files = {place for place in places if os.path.isfile(place)}  # noqa: PTH113 (any text is safe)
+        for folder in {Path(os.path.normpath(place)) for place in places if os.path.isdir(place)}:  # noqa: PTH112
+            if not (self.folder.is_relative_to(folder) or folder.is_relative_to(self.folder / "runs")):
+                files.update(filter(Path.is_file, islice(folder.rglob("*"), MOST_FILES)))
+        return sorted(files)
+
+    def _appended_to(self, node: ast.AST) -> list[str]:
+        """The file's name, if this opens one to append. A metric's own log is no reason to grade again."""
+        if not (isinstance(node, ast.Call) and ast.unparse(node.func).endswith("open")):
+            return []
+        held = [
+            self.names.get(part.id) if isinstance(part, ast.Name) else getattr(part, "value", None)
+            for part in ast.walk(node)
         ]
-        files = [path for path in [*self.helpers, *places] if os.path.isfile(path)]  # noqa: PTH113 (any text is safe)
-        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-        return digest([[ast.dump(statement) for statement in statements], [*map(_state, data.values())], stamps])
+        names = [Path(word).name for word in held if isinstance(word, str | Path)]
+        return names if "a" in names else []
 
     def _reach(self, metric: str) -> tuple[list[ast.stmt], set[str]]:
         names = {metric}
@@ -72,18 +92,17 @@ def load_module(workspace: "Workspace", code: str | None = None) -> MetricModule
         from evalkit.core.graders.deep_eval import import_deepeval
 
         import_deepeval()  # before the user's own import, which would load .env and switch on telemetry
-    module = sys.modules[MODULE] = ModuleType(MODULE)  # dataclasses look their module up by name
+    module, own = ModuleType(MODULE), OwnModules([folder for folder in (workspace.path, workspace.source) if folder])
     module.__file__ = str(path)
     try:
         tree = ast.parse(code, str(path))
-        with _importing_from([folder for folder in (workspace.path, workspace.source) if folder]) as helpers:
-            exec(compile(tree, str(path), "exec"), vars(module))
+        own.run(tree, compile(tree, str(path), "exec"), module)
     except SyntaxError as error:
         where = f"{Path(error.filename or path).name}, line {error.lineno}"
         raise EvalkitError(f"{where}: SyntaxError: {error.msg}. Correct it in {error.filename or path}.") from None
     except (Exception, SystemExit) as error:
         raise EvalkitError(f"{describe_fault(error).rstrip('.')}. Correct it in {path}.") from None
-    return MetricModule(tree, vars(module), helpers, workspace.path)
+    return MetricModule(tree, vars(module), own.files, workspace.path)
 
 
 def describe_fault(error: BaseException) -> str:
@@ -92,26 +111,6 @@ def describe_fault(error: BaseException) -> str:
     lines = [line for frame, line in frames if frame.f_globals.get("__name__") == MODULE]
     message = str(error) if isinstance(error, EvalkitError) else f"{type(error).__name__}: {error}"
     return f"metrics.py, line {lines[-1]}: {message}" if lines else message
-
-
-@contextmanager
-def _importing_from(folders: list[Path]) -> Iterator[list[Path]]:
-    """Let the user's own modules be imported, list their files, and forget them so the next load sees any edit."""
-    helpers: list[Path] = []
-    known, search_path, caches = set(sys.modules), sys.path[:], sys.dont_write_bytecode
-    # Bytecode is stamped to the second, which would hide a quick edit.
-    sys.path[:], sys.dont_write_bytecode = [*map(str, folders), *search_path], True
-    invalidate_caches()
-    try:
-        yield helpers
-    finally:
-        sys.path[:], sys.dont_write_bytecode = search_path, caches
-        for name in sorted(set(sys.modules) - known):
-            file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
-            is_own = "site-packages" not in file.parts and not name.startswith("evalkit")
-            if is_own and any(file.is_relative_to(folder) for folder in folders):
-                helpers.append(file)
-                del sys.modules[name]
 
 
 def _defines(statement: ast.stmt) -> set[str] | None:

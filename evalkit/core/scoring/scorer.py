@@ -19,6 +19,7 @@ from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import PlannedMetric
 from evalkit.records.score import PartialCredit, Score
+from evalkit.records.trace import Span
 from evalkit.records.trial import Trial, gist
 
 JUDGE_THREADS = 8
@@ -48,7 +49,7 @@ def score(run: Run, concurrency: int | None = None, *, rescore: bool = False) ->
     if concurrency is not None and concurrency < 1:
         raise EvalkitError(f"concurrency={concurrency} would grade nothing. Use 1 or more.")
     workspace, saved = run.workspace, Sheet.load(run)
-    if saved and not workspace.metrics.exists():
+    if saved and run.info.imported and not workspace.metrics.exists():
         return Scores(run, saved)  # a teammate's run, which came without its metric code
     metrics = prepare_metrics(workspace)
     columns = [Column(m.planned.model_dump(), m.fingerprint, m.grader.judge if m.grader else None) for m in metrics]
@@ -118,7 +119,8 @@ def _as_score(verdict: Any, planned: PlannedMetric, trial: Trial) -> Score:
     given = verdict if isinstance(verdict, Score) else Score(value=verdict)
     status, value, reason = given.status, given.value, valid_text(str(given.reason))
     recorded = range(len(trial.trace.spans) if trial.trace else 0)
-    spans = [int(span) for span in given.spans if span in recorded]
+    cited = [span.ordinal if isinstance(span, Span) else getattr(span, "span", span) for span in given.spans]
+    spans = [int(span) for span in cited if span in recorded]
     if status in ("unknown", "error", "skipped"):
         return Score(status, None, reason, spans)
     if value is None and status is not None:
