@@ -3,8 +3,12 @@
 import gzip
 import io
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +18,7 @@ from evalkit.core.labels import add_labels, read_labels
 from evalkit.core.project import note_export
 from evalkit.core.runs import Run, RunInfo
 from evalkit.core.scoring.sheet import Sheet
+from evalkit.core.traces.documents import is_gzipped, unpack
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.score import Label
@@ -51,8 +56,9 @@ def save_run(run: Run, path: Path) -> Path:
 
 
 def is_saved_run(path: Path) -> bool:
+    """By its opening, packed or not."""
     try:
-        with gzip.open(path) as file:
+        with gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
             return file.read(len(_OPENING)) == _OPENING
     except _DAMAGE:
         return False
@@ -61,7 +67,7 @@ def is_saved_run(path: Path) -> bool:
 def restore_run(run: Run, path: Path, name: str | None) -> None:
     """Fill an empty run from a saved one, and add its labels to the workspace, and its cases if that has none."""
     try:
-        with gzip.open(path) as file, run.appending() as append:
+        with _unpacked(path) as file, run.appending() as append:
             header = _header(file.readline(), path)
             for line in file:
                 append(msgspec.json.decode(line, type=Trial))
@@ -81,6 +87,16 @@ def restore_run(run: Run, path: Path, name: str | None) -> None:
     rated = {(label.trial, label.metric, label.rater) for label in read_labels(ws)}
     if labels := [label for label in header.labels if (label.trial, label.metric, label.rater) not in rated]:
         add_labels(ws, labels)
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[BinaryIO]:
+    with TemporaryDirectory(prefix="evalkit-") as scratch:
+        plain = Path(scratch, "run") if is_gzipped(path) else path
+        if plain != path and not unpack(path, plain):
+            raise EOFError("the gzip data is cut off or altered")
+        with plain.open("rb") as file:
+            yield file
 
 
 def _header(line: bytes, path: Path) -> Header:

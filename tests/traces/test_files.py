@@ -224,3 +224,21 @@ def test_protobuf_as_the_collector_writes_it_and_as_json_with_its_own_field_name
     (tmp_path / "printed").write_text(printed, "utf-8")
     assert ek.read_traces(tmp_path / "sized") == ek.read_traces(folder / "traces.jsonl")
     assert ek.read_traces(tmp_path / "printed") == ek.read_traces(folder / "traces.jsonl")
+
+
+@pytest.mark.parametrize("opening", [b"", b'{"evalkit_run":1,'], ids=["traces", "saved run"])
+def test_gzip_that_unpacks_far_beyond_its_size_is_refused(tmp_path, monkeypatch, opening):
+    monkeypatch.setattr("evalkit.core.traces.documents.SMALL_UNPACKED", 1_000_000)
+    (tmp_path / "huge.gz").write_bytes(gzip.compress(opening + b" " * 5_000_000))
+    ws = ek.Workspace(tmp_path / "ws")
+    with pytest.raises(ek.EvalkitError, match="unpack it yourself"):
+        ek.import_traces(ws, tmp_path / "huge.gz")
+    assert not list(ws.runs)
+
+
+def test_a_saved_run_is_restored_even_if_unpacked_and_is_named_when_read_as_traces(store, tmp_path):
+    saved = store([ek.Trial(case=ek.Case(test_id="a", query="Hi"), index=0, text="Yes?")]).save(tmp_path / "run.gz")
+    (tmp_path / "run").write_bytes(gzip.decompress(saved.read_bytes()))
+    assert ek.import_traces(ek.Workspace(tmp_path / "theirs"), tmp_path / "run")["a", 0].text == "Yes?"
+    with pytest.raises(ek.EvalkitError, match="saved run"):
+        ek.read_traces(saved)

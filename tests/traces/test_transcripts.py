@@ -108,3 +108,10 @@ def test_a_logged_request_with_its_response(tmp_path, api, nested):
     (trace,) = ek.read_traces(tmp_path / "log.jsonl")
     assert (trace.input, trace.output, trace.usage.input_tokens) == ("Where are 7 and 8?", "Hello", 9)
     assert trace.usage.cost > 0
+
+
+@pytest.mark.parametrize("role", [" user ", "User", "USER\n", "Customer"])
+def test_a_role_is_read_whatever_its_case_and_padding(tmp_path, role):
+    (tmp_path / "chat.json").write_text(json.dumps({"messages": [{"role": role, "content": "Hi"}], "response": "Yes?"}))
+    (trace,) = ek.read_traces(tmp_path / "chat.json")
+    assert (trace.input, trace.output, [said.role for said in trace.messages]) == ("Hi", "Yes?", ["user", "assistant"])

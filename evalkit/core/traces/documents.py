@@ -11,11 +11,14 @@ import msgspec
 from msgspec import Struct
 
 from evalkit.core.traces import otlp
+from evalkit.records.errors import EvalkitError
 
 BOM = b"\xef\xbb\xbf"
 BUFFER = 1 << 17
 # A document larger than this is read a span or an item at a time, which is slower but needs little memory.
 LARGE = 8_000_000
+# Traces full of repeated history pack to a hundredth or so. Only filler comes near gzip's limit of a thousandth.
+SMALL_UNPACKED, MOST_GROWTH = 500_000_000, 300
 
 
 class Place(Struct, eq=False, gc=False):
@@ -56,9 +59,13 @@ def is_gzipped(file: Path) -> bool:
 
 def unpack(file: Path, copy: Path) -> bool:
     """Write out as much as a gzip file holds, and say whether that was all of it."""
+    most = max(SMALL_UNPACKED, MOST_GROWTH * file.stat().st_size)
     with gzip.open(file) as packed, copy.open("wb") as plain:
         try:
             while block := packed.read1(BUFFER):
+                if plain.tell() > most:
+                    advice = "If it really holds that much, unpack it yourself and give that file."
+                    raise EvalkitError(f"{file} unpacks to more than {most:,} bytes, far beyond its size. {advice}")
                 plain.write(block)
         except (EOFError, zlib.error, gzip.BadGzipFile):
             return False

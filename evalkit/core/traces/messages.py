@@ -13,7 +13,7 @@ from evalkit.records.trace import Message, ToolCall
 ROLES = {
     **{role: role for role in ("system", "user", "assistant", "tool")},
     **{"developer": "system", "human": "user", "ai": "assistant", "model": "assistant", "function": "tool"},
-    **{"tool-response": "tool", "chatbot": "assistant", "aimessagechunk": "assistant"},
+    **{"tool-response": "tool", "chatbot": "assistant", "customer": "user", "aimessagechunk": "assistant"},
 }
 LARGEST_IMAGE = 300_000
 _TEXTS = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
@@ -44,7 +44,7 @@ def read_message(raw: Any, role: str = "user") -> list[Message]:
         return [Message(role=role, content=without_blobs(as_text(raw)))] if raw else []
     if "role" not in raw:
         raw = _with_role(raw, role)
-    speaker = str(raw["role"] or role)
+    speaker = str(raw["role"] or role).strip()
     role, name = ROLES.get(speaker.lower(), ""), label(raw, "name")
     if not role or speaker == "Assistant":  # multi-agent logs put the speaker's name here
         role, name = "assistant", name or speaker

@@ -199,6 +199,9 @@ def _recognised(value: Any, faults: list[str]) -> list[Any]:
                 faults.append(f"item {place + 1} is malformed ({error})")
         return found
     if isinstance(value, dict):
+        if "evalkit_run" in value:
+            faults.append("it begins a saved run, which only ek.import_traces(ws, path) restores")
+            return []
         if printed := read_console(value):
             return [printed]
         if message := next(filter(is_message, [value, value.get("message")]), None):

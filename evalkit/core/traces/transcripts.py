@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalkit.core.traces.answers import last_text
-from evalkit.core.traces.messages import is_message, read_message, typed_text
+from evalkit.core.traces.messages import ROLES, is_message, read_message, typed_text
 from evalkit.core.traces.tool_calls import join_tool_calls
 from evalkit.core.traces.usage import priced, provider_usage, total
 from evalkit.core.traces.values import label, without_blobs
@@ -28,7 +28,7 @@ def read_transcript(record: Any) -> Trace | None:
     metadata = {name: without_blobs(value) for name, value in fields.items() if name not in (key, "system")}
     items = [{"role": "system", "content": fields.get("system")}, *_as_agents(fields[key])]
     response = fields.get("response")
-    if isinstance(response, str) and items[-1].get("role") == "user":
+    if isinstance(response, str) and _is_user(items[-1]):
         response = {"role": "assistant", "content": response}
     items += _response(response)
     replies = list(_replies(items, label(fields, "model")))
@@ -67,11 +67,15 @@ def _is_conversation(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value) and any(map(is_message, value))
 
 
+def _is_user(item: dict[str, Any]) -> bool:
+    return ROLES.get(str(item.get("role")).strip().lower()) == "user"
+
+
 def _as_agents(items: list[Any]) -> list[Any]:
     """In the log of a group chat, one agent's messages are `assistant` and all the other agents' are `user`."""
-    speakers = {item.get("name") for item in items if item.get("role") == "user"}
+    speakers = {item.get("name") for item in items if _is_user(item)}
     if len(speakers) > 1 and all(item.get("name") for item in items):
-        return [{**item, "role": "assistant"} if item.get("role") == "user" else item for item in items]
+        return [{**item, "role": "assistant"} if _is_user(item) else item for item in items]
     return items
 
 
