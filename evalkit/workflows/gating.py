@@ -13,6 +13,7 @@ from evalkit.core.reporting.causes import Cause, find_causes
 from evalkit.core.reporting.gate_rules import RERUNS, Alarm, alarms_of, gaps_in
 from evalkit.core.reporting.pages import render
 from evalkit.core.reporting.source import Source
+from evalkit.core.scoring.loading import load_module
 from evalkit.core.scoring.scorer import score
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.workspace import Workspace
@@ -88,10 +89,25 @@ def gate(
             assert ek.gate("evals/support")
     """
     ws = _saved(ws)
+    try:
+        result = _result(ws, repeats, min_pass_rate, run_options)
+    except EvalkitError as error:
+        # CI shows these files, so they must not be missing or left over from a pass.
+        for given, template in ((junit, "stopped.xml"), (summary, "stopped.md")):
+            if given:
+                _export(ws, given, render(template, name=ws.path.name, reason=ws.masker.text(str(error))))
+        raise
+    _export(ws, junit or result.scores.run.path / "gate.xml", result.junit())
+    _export(ws, summary or result.scores.run.path / "gate.md", result.markdown())
+    return result
+
+
+def _result(ws: Workspace, repeats: int, min_pass_rate: float | None, run_options: dict[str, Any]) -> GateResult:
     least = ws.plan.passing.min_pass_rate if min_pass_rate is None else min_pass_rate
     if least is not None and not 0 <= least <= 1:
         raise EvalkitError(f"min_pass_rate={least} is not a share. Give a number from 0 to 1, such as 0.9.")
     baseline = Baseline.load(ws.path / BASELINE)
+    load_module(ws)  # Broken metric code stops the gate before any trial is paid for.
     scores = score(run_trials(ws, repeats=repeats, **run_options))
     alarms = alarms_of(scores, baseline, least)
     verdicts = _confirmed(alarms, ws, run_options)
@@ -101,18 +117,18 @@ def gate(
     )
     blamed = {test_id for alarm in tripped for test_id in alarm.test_ids}
     causes = find_causes(scores, Source(ws)) if tripped else []
-    result = GateResult(
+    return GateResult(
         scores=scores,
         tripped=tripped,
         gaps=[*gaps_in(scores, baseline), *(f"{alarm.message} Its reruns could not be scored." for alarm in unsure)],
         notes=[*(f"{alarm.message} Reruns did not confirm it." for alarm in cleared), *_notes(scores, baseline)],
         causes=[cause for cause in causes if blamed.intersection(cause.test_ids)],
     )
-    for given, name, text in ((junit, "gate.xml", result.junit()), (summary, "gate.md", result.markdown())):
-        path = Path(given).expanduser() if given else scores.run.path / name
-        write_file(path, text)
-        note_export(ws.cache, path)
-    return result
+
+
+def _export(ws: Workspace, place: StrPath, text: str) -> None:
+    write_file(path := Path(place).expanduser(), text)
+    note_export(ws.cache, path)
 
 
 def write_baseline(ws: Workspace | StrPath | Scores, *, repeats: int = 3, **run_options: Any) -> Path:

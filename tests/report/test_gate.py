@@ -80,6 +80,20 @@ def test_a_metric_that_the_baseline_had_cannot_drop_out_unnoticed(echo):
     assert ek.gate(ws).exit_code == 2
 
 
+def test_a_gate_that_cannot_start_replaces_the_files_of_an_earlier_pass(tmp_path):
+    files = {"junit": tmp_path / "gate.xml", "summary": tmp_path / "gate.md"}
+    ws = ek.Workspace(tmp_path / "broken", agent=["echo"], source=tmp_path)
+    ws.cases.add(query="hi")
+    ws.metrics.write("raise ValueError('<b>')")
+    files["summary"].write_text("The gate passed")
+    with pytest.raises(ek.EvalkitError, match="ValueError"):
+        ek.gate(ws, **files)
+    assert "ValueError: <b>" in ElementTree.parse(files["junit"]).find(".//error").get("message")
+    assert not ws.runs
+    assert "could not tell" in files["summary"].read_text()
+    assert "<b>" not in files["summary"].read_text().replace("\\<", "")
+
+
 def test_bad_set_up_stops_before_any_trial(echo, tmp_path):
     with pytest.raises(ek.EvalkitError, match="drafts nothing"):
         ek.gate(tmp_path / "typo")
