@@ -1,5 +1,6 @@
 """labels.jsonl: what people said of trials. It only grows; a rater's later label overrides their earlier one."""
 
+import getpass
 import os
 from collections import Counter
 from collections.abc import Iterable
@@ -52,6 +53,13 @@ def _ends_as_we_left_it(path: Path) -> bool:
         file.seek(-2, os.SEEK_END)
         return file.read() == b"}\n"
     return False
+
+
+def default_rater() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "anonymous"
 
 
 def by_trial(labels: Iterable[Label], metric: str) -> dict[str, dict[str, Label]]:

@@ -11,7 +11,7 @@ from ruamel.yaml.error import YAMLError
 
 from evalkit.core.drafts import Draft
 from evalkit.records.errors import EvalkitError
-from evalkit.records.plan import AgentSummary, Passing, Plan, PlannedMetric, Scenario, field_name
+from evalkit.records.plan import AgentSummary, Named, Passing, Plan, PlannedMetric, Scenario, field_name
 
 LARGEST = 1_000_000  # characters
 
@@ -50,11 +50,11 @@ class PlanFile(Draft):
 
     def remove_metric(self, name: str) -> Self:
         """Take a metric out of the plan. If metrics.py defines it, it is still graded."""
-        return self.update(metrics=[metric for metric in self.metrics if metric.name != name])
+        return self.update(metrics=self._without(self.metrics, name))
 
     def remove_scenario(self, name: str) -> Self:
         """Take a scenario out of the plan. Its cases stay."""
-        return self.update(scenarios=[scenario for scenario in self.scenarios if scenario.name != name])
+        return self.update(scenarios=self._without(self.scenarios, name))
 
     @property
     def goal(self) -> str:
@@ -75,6 +75,11 @@ class PlanFile(Draft):
     @property
     def passing(self) -> Passing:
         return self.read().passing
+
+    def _without(self, items: list[Named], name: str) -> list[Named]:
+        if name not in (names := [item.name for item in items]):
+            raise EvalkitError(f"{self.path} has no {name!r} to remove. It has: {', '.join(names) or 'none'}.")
+        return [item for item in items if item.name != name]
 
 
 def plan_text(plan: Plan) -> str:

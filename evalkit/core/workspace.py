@@ -178,7 +178,7 @@ class Workspace(Shown):
 
     def _place(self, saved: str | None) -> Path | None:
         # Not resolve(): a virtualenv's python is a link, and following it would leave the virtualenv.
-        return Path(os.path.normpath(self.path / saved)) if saved else None
+        return Path(os.path.normpath(self.path / Path(saved).expanduser())) if saved else None
 
     def _read(self) -> Settings:
         file = self.path / "evalkit.toml"

@@ -63,9 +63,8 @@ def run_trials(
     require_workspace(ws)
     _check_numbers(repeats=repeats, concurrency=concurrency, max_turns=max_turns, timeout=timeout, max_cost=max_cost)
     cases, params = _chosen(ws, only), _as_json(params or {})
-    job = job_for(
-        ws, source=Path(source) if source else None, params=params, timeout=timeout or TIMEOUT, isolate=isolate
-    )
+    copy = Path(source).expanduser() if source else None
+    job = job_for(ws, source=copy, params=params, timeout=timeout or TIMEOUT, isolate=isolate)
     inputs = inputs_of(ws, job, cases, [repeats, _user_settings(ws, cases, max_turns)])
     given = {
         "repeats": repeats,
@@ -75,7 +74,7 @@ def run_trials(
         "max_cost": max_cost,
         "max_turns": None if max_turns == MAX_TURNS else max_turns,
         "isolate": None if isolate else False,
-        "source": str(Path(source).resolve()) if source else None,
+        "source": str(copy.resolve()) if copy else None,
     }
     arguments = {key: value for key, value in given.items() if value is not None}
     planned = len(cases) * repeats

@@ -1,9 +1,9 @@
 """Scores to review: the run browser, and beside it a queue of transcripts to label without seeing the verdict."""
 
-import getpass
 from typing import Any, Literal
 
 from evalkit import stats
+from evalkit.core.labels import default_rater
 from evalkit.core.scoring.scores import Scores
 from evalkit.records.wording import counted
 from evalkit.views.markup import render
@@ -30,7 +30,7 @@ class ScoreReview(RunBrowser):
         wanted = [name for name in screen["metrics"] if name in self.scores.judges or name in self.scores.by_hand]
         labelling: dict[str, Any] = {
             "metrics": list(dict.fromkeys(wanted + screen["metrics"])),
-            "rater": getpass.getuser(),
+            "rater": default_rater(),
         }
         if brief and wanted:
             labelling |= {"queue": self.queue(wanted[0], "sample", brief)}

@@ -181,3 +181,7 @@ def test_tests_and_lint_run_on_what_the_trial_left_behind(store, tmp_path):
     statuses = {name: [score.status for score in scores[name, 0].values()] for name in left}
     assert statuses == {"mended": ["pass", "pass"], "gutted": ["fail", "pass"], "exits": ["fail", "fail"]}
     assert "a - b" in (project / "sums.py").read_text()
+
+
+def test_all_of_no_checks_has_nothing_to_check():
+    assert checks.all_of().status == "skipped"

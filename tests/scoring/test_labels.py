@@ -99,3 +99,12 @@ def test_a_label_that_does_not_fit_on_the_disk_leaves_the_others_readable(store)
     finally:
         setrlimit(RLIMIT_FSIZE, limits)
     assert list(scores.labels("right")) == [("a", 0)]
+
+
+def test_a_user_with_no_login_name_can_label(store, monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 1_000_650_000)  # as in a container that is given any free id
+    scores = ek.score(store([trial("p")], BY_LETTER))
+    scores.label("a", 0, "right", "pass")
+    assert scores.labels("right")["a", 0].rater == "anonymous"

@@ -121,3 +121,23 @@ def test_a_kill_in_the_middle_of_a_write_costs_only_that_trial(store):
 def test_a_path_in_place_of_a_workspace_is_explained(stage):
     with pytest.raises(ek.EvalkitError, match="Open one with"):
         getattr(ek, stage)("evals/support")
+
+
+def test_a_tilde_is_the_home_folder_in_settings_and_exports(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "typed").mkdir()
+    (tmp_path / "typed/evalkit.toml").write_text('format = 1\npython = "~/venv/bin/python"\n')
+    assert ek.Workspace("typed").python == home / "venv/bin/python"
+    ek.score(store([trial()], "m = ek.metric(lambda trial: True)")).to_csv("~/scores.csv")
+    assert (home / "scores.csv").exists()
+    assert not (tmp_path / "~").exists()
+
+
+def test_removing_a_misspelt_metric_or_scenario_is_refused(tmp_path):
+    plan = ek.Workspace(tmp_path).plan.set_metric("tone").set_scenario("refunds")
+    with pytest.raises(ek.EvalkitError, match=r"no 'toen'.*tone"):
+        plan.remove_metric("toen")
+    with pytest.raises(ek.EvalkitError, match=r"no 'refund'.*refunds"):
+        plan.remove_scenario("refund")
+    assert plan.remove_metric("tone").remove_scenario("refunds").metrics == plan.scenarios == []

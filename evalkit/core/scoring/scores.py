@@ -1,7 +1,6 @@
 """A run's scores, and the rates that follow from them."""
 
 import csv
-import getpass
 import io
 import random
 from functools import cached_property
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from evalkit import stats
 from evalkit.core.files import StrPath, write_file
-from evalkit.core.labels import add_labels, by_trial, majority, read_labels
+from evalkit.core.labels import add_labels, by_trial, default_rater, majority, read_labels
 from evalkit.core.project import note_export
 from evalkit.core.runs import Run, TrialKey
 from evalkit.core.scoring.sheet import Sheet
@@ -155,7 +154,7 @@ class Scores(Shown):
             raise EvalkitError(f"A label is 'pass', 'fail' or 'unknown', not {status!r}.")
         if (content := self._content.get((test_id, index))) is None:
             raise EvalkitError(f"There is no trial {index} of case {test_id!r} to label. See scores.to_frame().")
-        fields: dict[str, Any] = {"rater": rater or getpass.getuser(), "note": note, "sampled": sampled}
+        fields: dict[str, Any] = {"rater": rater or default_rater(), "note": note, "sampled": sampled}
         label = Label(trial=content, test_id=test_id, metric=self._known(metric), status=status, **fields)
         add_labels(self.run.workspace, [label])
         if metric in self.by_hand:  # its labels are its scores, so all that follows from them is out of date
@@ -197,11 +196,11 @@ class Scores(Shown):
 
     def to_csv(self, path: StrPath) -> Path:
         """Save `to_frame()` for a spreadsheet. Text that would run as a formula gets a leading apostrophe."""
-        text = io.StringIO()
+        file, text = Path(path).expanduser(), io.StringIO()
         csv.writer(text).writerows([COLUMNS, *([_inert(cell) for cell in row] for row in self._rows())])
-        write_file(Path(path), text.getvalue().encode("utf-8-sig"))  # Excel reads UTF-8 only with the mark
-        note_export(self.run.workspace.cache, Path(path))
-        return Path(path)
+        write_file(file, text.getvalue().encode("utf-8-sig"))  # Excel reads UTF-8 only with the mark
+        note_export(self.run.workspace.cache, file)
+        return file
 
     def __repr__(self) -> str:
         return f"<Scores of {self.run.name}: {self.pass_rate}>"

@@ -70,6 +70,8 @@ def mentions(trial: Trial, expected: Any = ...) -> Score:
 
 def all_of(*scores: Score) -> Score:
     """Several checks as one: the first that fails, else the first that is unknown, else those that pass."""
+    if not scores:
+        return Score("skipped", reason="No check is given.")
     for status in ("fail", "error", "unknown"):
         if (first := next((score for score in scores if score.status == status), None)) is not None:
             return first
