@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
-from ruamel.yaml import YAMLError
+from ruamel.yaml.error import YAMLError
 
 from evalkit.core.files import bundled, digest, read_text, yaml_reader
 from evalkit.records.errors import EvalkitError

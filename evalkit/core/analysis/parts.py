@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from ruamel.yaml import MappingNode, SequenceNode, YAMLError
+from ruamel.yaml import MappingNode, SequenceNode
+from ruamel.yaml.error import YAMLError
 
 from evalkit.core.analysis.code import MAX_TEXT, Code
 from evalkit.core.analysis.entry_points import agent_calls, runs_agent, takes_query

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAMLError
+from ruamel.yaml.error import YAMLError
 
 from evalkit.core.analysis.file_tools import shareable_files, shareable_text
 from evalkit.core.files import read_text, yaml_reader

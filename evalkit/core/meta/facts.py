@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
-from ruamel.yaml import YAMLError
+from ruamel.yaml.error import YAMLError
 
 from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.analysis.private_files import is_private
