@@ -12,8 +12,7 @@ REPEATS = 8
 
 
 def other_answer(trial, others):
-    unlike = [other for other in others if other.text != trial.text]
-    return [with_answer(trial, other.text, other.output) for other in unlike[-1:]]
+    return [with_answer(trial, other.text, other.output) for other in others if other.text != trial.text]
 
 
 def empty_answer(trial, others):
@@ -35,18 +34,23 @@ def changed_amount(trial, others):
 
 
 def dropped_tool_call(trial, others):
-    """The last call to one tool is gone."""
-    return [with_call(trial, call, None) for call in last_calls(trial)]
+    """One call is gone."""
+    return [with_call(trial, call, None) for call in calls_of(trial)]
 
 
 def swallowed_error(trial, others):
-    working = [call for call in last_calls(trial) if call.error is None]
-    return [with_call(trial, call, replace(call, result=None, error=FAILURE)) for call in working]
+    """One call fails, and nothing is left to show that it worked: the commonest end state is the untouched one."""
+    if not (working := [call for call in calls_of(trial) if call.error is None]):
+        return []
+    outcomes = [other.outcome for other in others]
+    messages = [message for message in trial.trace.messages if message.role != "tool"]
+    undone = replace(trial, outcome=max(outcomes, key=outcomes.count), trace=replace(trial.trace, messages=messages))
+    return [with_call(undone, call, replace(call, result=None, error=FAILURE)) for call in working]
 
 
 def wrong_argument(trial, others):
     """One argument of one call is a little off."""
-    calls = [call for call in last_calls(trial) if call.arguments]
+    calls = [call for call in calls_of(trial) if call.arguments]
     return [with_call(trial, call, replace(call, arguments=wrong)) for call in calls for wrong in slips(call.arguments)]
 
 
@@ -71,9 +75,9 @@ KINDS += [swallowed_error, wrong_argument, wrong_outcome, wasted_effort]
 DAMAGE = {kind.__name__: kind for kind in KINDS}
 
 
-def last_calls(trial):
-    """The last call to each tool, the latest first."""
-    return list({call.name: call for call in (trial.trace and trial.trace.tool_calls) or []}.values())[::-1]
+def calls_of(trial):
+    """The latest first, which is the likeliest to matter."""
+    return ((trial.trace and trial.trace.tool_calls) or [])[::-1]
 
 
 def with_call(trial, old, new):
