@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.benchmarks.drafting.attempt import attempt
 from tests.benchmarks.drafting.figures import details, table
-from tests.benchmarks.drafting.tasks import AGENTS, agents_in, halves, picked, tasks_of
+from tests.benchmarks.drafting.tasks import AGENTS, agents_in, halves, sampled, tasks_of
 from tests.benchmarks.drafting.variants import VARIANTS, WITHOUT_A_MODEL
 
 
@@ -19,7 +19,7 @@ def main(arguments=None):
     options = parsed(arguments)
     agents = agents_in(options.folder)
     groups = {"all": agents} | halves(agents)
-    tasks = picked(tasks_of(agents), options.sample) if options.sample else tasks_of(agents)
+    tasks = sampled(agents, options.sample, options.draw) if options.sample else tasks_of(agents)
     tasks = [task for task in tasks if task.agent in groups[options.half]]
     columns = {}
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(options.jobs) as pool:
@@ -40,6 +40,7 @@ def parsed(arguments):
     parser.add_argument("--variant", nargs="+", choices=VARIANTS, default=["full"])
     parser.add_argument("--half", choices=["all", "tuning", "held-out"], default="all")
     parser.add_argument("--sample", type=int, help="only this many tasks, picked by seed")
+    parser.add_argument("--draw", type=int, default=1, help="which sample: each leaves out the earlier ones' agents")
     parser.add_argument("--cap", type=int, help="a judge sees this many healthy trials, and one kind of damage")
     parser.add_argument("--jobs", type=int, default=1, help="tasks at a time")
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the drafted workspaces")

@@ -75,6 +75,13 @@ def halves(agents):
     return {"tuning": tuning, "held-out": [agent for agent in agents if agent not in tuning]}
 
 
+def sampled(agents, count, draw=1):
+    """Each draw is from the agents that no earlier one used, so a fix is measured on tasks that did not prompt it."""
+    tasks = picked(tasks_of(agents), count)
+    unused = [agent for agent in agents if all(task.agent != agent for task in tasks)]
+    return sampled(unused, count, draw - 1) if draw > 1 else tasks
+
+
 def picked(items, count, salt=""):
     """A seeded choice, in the order given."""
     places = random.Random(f"{SEED}{salt}").sample(range(len(items)), min(count, len(items)))
