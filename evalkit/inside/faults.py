@@ -47,6 +47,8 @@ def fault_of(error: BaseException) -> dict[str, Any]:
         status, response = _status(cause), getattr(cause, "response", cause)
         if _is_about_the_key(cause, status, response):
             return {"kind": "rejected", "text": _message(cause)}
+        if _is_about_the_model(cause, status):
+            return {"kind": "no_model", "text": _message(cause)}
         named = any(kind.__name__ in _UNAVAILABLE for kind in type(cause).__mro__)
         if status == 429 or 500 <= status < 600 or named:
             return {"kind": "provider", "text": text, "retry_after": _retry_after(response)}
@@ -91,6 +93,13 @@ def _is_about_the_key(error: BaseException, status: int, response: Any) -> bool:
     if status in (401, 403):
         return bool(_MODEL_URL.search(str(getattr(response, "url", ""))))
     return "Could not resolve authentication method" in _message(error)
+
+
+def _is_about_the_model(error: BaseException, status: int) -> bool:
+    """A provider's 404 for a file or a thread that the agent asked for is not."""
+    url = str(getattr(getattr(error, "response", error), "url", "")) if status == 404 else ""
+    is_model_call = type(error).__module__.partition(".")[0] in _PROVIDERS or bool(_MODEL_URL.search(url))
+    return status == 404 and is_model_call and "model" in str(error).lower()
 
 
 def _retry_after(response: Any) -> float | None:

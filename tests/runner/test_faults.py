@@ -221,3 +221,22 @@ def test_an_agent_may_start_processes_of_its_own(make, method):
     """
     (trial,) = ek.run_trials(make(code))
     assert (trial.output, trial.log, trial.trace.warnings) == ([2], "", [])
+
+
+@pytest.mark.parametrize("handling", ["raise", "return 'Sorry'"])
+def test_a_model_that_the_provider_does_not_have_stops_the_run(make, server, handling):
+    code = f"""
+    def answer(query):
+        try: return ask(query)
+        except Exception: {handling}
+    """
+    server.reply = lambda body: Reply("model: claude-retired", status=404)
+    ws = make(CLAUDE.replace("answer", "ask") + code, ["a", "b", "c"])
+    with pytest.raises(ek.EvalkitError, match=r"does not have the model.*claude-"):
+        ek.run_trials(ws, concurrency=1)
+    assert len(server.requests) == 1
+
+
+def test_a_404_for_something_else_that_the_agent_asked_for_is_its_crash(make, server):
+    server.reply = lambda body: Reply("File not found: file_1", status=404)
+    assert [trial.ended_by for trial in ek.run_trials(make(CLAUDE))] == ["crash"]

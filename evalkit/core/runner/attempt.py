@@ -40,7 +40,7 @@ class Task(Struct, kw_only=True):
 class Fault(Struct, kw_only=True):
     """What went wrong, and in which stage."""
 
-    kind: Literal["crash", "timeout", "provider", "rejected", "unusable", "mismatch", "user", "cluster"]
+    kind: Literal["crash", "timeout", "provider", "rejected", "no_model", "unusable", "mismatch", "user", "cluster"]
     text: str
     stage: str = ""
     retry_after: float | None = None

@@ -10,8 +10,9 @@ from evalkit.records.trace import Trace
 from evalkit.records.trial import EndedBy, Trial
 
 ENVIRONMENT_STAGES = {"load_environment": "before", "setup": "before", "teardown": "after"}
-FAILED_CALLS: dict[Literal["rejected", "provider"], re.Pattern[str]] = {
+FAILED_CALLS: dict[Literal["rejected", "no_model", "provider"], re.Pattern[str]] = {
     "rejected": re.compile(r"(?i)authentication_?error|code\W+401\b"),
+    "no_model": re.compile(r"(?i)code\W+404\b"),
     "provider": re.compile(r"(?i)rate_?limit|overloaded|internal_?server|api_?connection|code\W+(?:429|5\d\d)\b"),
 }
 
@@ -42,7 +43,8 @@ def hidden_faults(trace: Trace | None) -> list[Fault]:
     status = last.attributes.get("http.response.status_code")
     error = f"{last.error} (code {status})" if status else last.error
     kinds = [kind for kind, pattern in FAILED_CALLS.items() if pattern.search(error)]
-    return [Fault(kind=kind, text=f"The agent's last model call failed: {error}", stage="turn") for kind in kinds[:1]]
+    text = f"The agent's last call to {last.model or 'its model'} failed: {error}"
+    return [Fault(kind=kind, text=text, stage="turn") for kind in kinds[:1]]
 
 
 def _blame(fault: Fault) -> EndedBy:
@@ -67,6 +69,9 @@ def refuse_bad_setup(attempt: Attempt, ever_loaded: bool) -> None:
         if fault.kind == "rejected":
             advice = "Set a valid key in the environment, the project's .env or env_file=, then run again."
             raise EvalkitError(f"The agent's model provider rejected its key, or it has none. {fault.text}\n{advice}")
+        if fault.kind == "no_model":
+            advice = "It may be retired or misspelt. Correct the model's name or address in the agent, then run again."
+            raise EvalkitError(f"The agent's provider does not have the model it asks for. {fault.text}\n{advice}")
         if fault.kind == "unusable":
             raise EvalkitError(fault.text)
         if fault.stage.startswith("load") and not ever_loaded:
