@@ -67,10 +67,14 @@ class Project:
             return entry["target"]
         if entry["kind"] == "pickle":
             import base64
+            import io
+            import linecache
             import pickle
 
             if not self._loaded:  # agent and environment are pickled together, so that they share what they shared
-                self._loaded = pickle.loads(base64.b64decode(self._job["pickled"]))
+                pickles = io.BytesIO(base64.b64decode(self._job["pickled"]))
+                self._loaded = pickle.load(pickles)
+                linecache.cache.update({name: (0, None, lines, name) for name, lines in pickle.load(pickles).items()})
             return self._loaded[entry["target"]]
         module = importlib.import_module(entry["module"]) if entry["kind"] == "module" else self._import_file(entry)
         try:

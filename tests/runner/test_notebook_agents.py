@@ -99,3 +99,13 @@ def test_a_graph_made_in_memory_still_works_once_it_is_copied(make):
     graph = StateGraph(MessagesState).add_node("say", lambda state: {"messages": [("ai", str(len(state["messages"])))]})
     run = ek.run_trials(make(cases=[{"turns": ["a", "b"]}], agent=graph.add_edge(START, "say").compile()))
     assert ([(trial.error, trial.text) for trial in run], run.info.notes) == ([(None, "3")], [])
+
+
+def test_a_crash_shows_the_line_of_the_cell_or_the_script(make, run_all):
+    ws = make(cases=["a"])
+    cell = "def answer(query):\n    return (lambda: int(query))()"
+    run_all("import evalkit as ek", cell, "ek.run_trials(ek.Workspace('evals', agent=answer))")
+    (trial,) = ws.runs[0]
+    assert trial.error.count('File "notebook cell ') == trial.error.count("return (lambda: int(query))()") == 2
+    (trial,) = ek.run_trials(ek.Workspace(ws.path, agent=lambda query: int(query)))
+    assert f'File "{__file__}"' in trial.error

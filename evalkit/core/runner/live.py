@@ -7,6 +7,8 @@ answers. The agent is pickled if it can be, or else rebuilt from its cells, and 
 import base64
 import inspect
 import io
+import linecache
+import marshal
 import os
 import re
 import sys
@@ -42,7 +44,7 @@ def pack(job: "Job") -> None:
     entries = [entry for entry in job.entries if entry.kind == "live"]
     objects = [entry.target for entry in entries]
     try:
-        pickled, identity = _dumps(_Pickler, objects), digest(_dumps(_Describer, objects))
+        pickled, identity = _pickle(objects), digest(_dumps(_Describer, objects))
     except Exception as error:  # whatever an object's own __reduce__ may raise
         if not (job.isolate and _replay(job, entries)):
             job.notes.append(IN_KERNEL.format(error))
@@ -53,6 +55,13 @@ def pack(job: "Job") -> None:
         entry.kind, entry.target, entry.code = "pickle", place, identity
 
 
+def _pickle(objects: list[Any]) -> bytes:
+    """Two pickles in a row: the objects, and the text of the cells that define them, for tracebacks."""
+    pickler = _Pickler(buffer := io.BytesIO())
+    pickler.dump(objects)
+    return buffer.getvalue() + cloudpickle.dumps(pickler.cells)  # type: ignore[no-any-return]
+
+
 def _dumps(pickler: Any, value: Any) -> bytes:
     pickler(buffer := io.BytesIO()).dump(value)
     return buffer.getvalue()
@@ -61,7 +70,13 @@ def _dumps(pickler: Any, value: Any) -> bytes:
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Gives each trial new locks, and a new model client made with the live one's settings."""
 
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.cells: dict[str, list[str]] = {}
+
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # cloudpickle would forget which file it is from
+            return marshal.loads, (marshal.dumps(self._placed(value)),)
         if type(value) in _LOCKS:
             return _LOCKS[type(value)], ()
         if type(value).__name__ in CLIENTS and type(value).__module__.startswith(("anthropic", "openai")):
@@ -72,6 +87,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                     if held is value:
                         return getattr, (module, name)
         return super().reducer_override(value)
+
+    def _placed(self, code: CodeType) -> CodeType:
+        """A cell's file name is temporary and differs in each kernel, so it is named by its text."""
+        if Path(code.co_filename).is_file():
+            return code
+        lines = linecache.getlines(code.co_filename)
+        self.cells[name := f"notebook cell {digest(lines)[:6]}"] = lines
+        constants = tuple(self._placed(held) if isinstance(held, CodeType) else held for held in code.co_consts)
+        return code.replace(co_filename=name, co_consts=constants)
 
     def _client(self, client: Any) -> Any:
         if not type(client._client).__name__.endswith("HttpxClientWrapper"):
