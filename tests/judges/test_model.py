@@ -381,3 +381,9 @@ def test_check_model_catches_a_judge_that_passes_everything(server):
     found = ek.check_model(SONNET)
     assert not found.ok
     assert "FAILED  judging" in str(found)
+
+
+def test_a_server_that_gives_no_finish_reason_is_understood(server, monkeypatch):
+    page = r'{"choices": [{"message": {"content": "{\"colour\": \"red\"}"}}]}'
+    monkeypatch.setattr(Handler, "answer", lambda handler, *_: handler.send(200, page))
+    assert ek.Model("openai/plain", f"{server.url}/v1", server.key).ask("Pick.", Pick).colour == "red"

@@ -220,7 +220,8 @@ def _from_completion(completion: Json) -> Reply:
         with suppress(TypeError, ValueError):  # left as they are, the tool refuses them and the model hears why
             arguments = json.loads(arguments or "{}")
         content.append({"type": "tool_use", "id": call["id"], "name": call["function"]["name"], "input": arguments})
-    stop = "refusal" if said.get("refusal") else STOP_REASONS.get(choice["finish_reason"], choice["finish_reason"])
+    reason = choice.get("finish_reason") or "stop"  # some servers give none, and a fragment still fails to parse
+    stop = "refusal" if said.get("refusal") else STOP_REASONS.get(reason, reason)
     if stop == "end_turn" and said.get("tool_calls"):
         stop = "tool_use"
     cached = (tokens.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
