@@ -172,3 +172,14 @@ def test_a_model_that_fails_costs_only_the_explanation(shop, server):
     report = ek.report(ek.score(ek.run_trials(ek.Workspace(shop.path, model="claude-sonnet-5-6"), only="escalate-02")))
     assert report.causes[0].function == "refund"
     assert any("could not explain" in doubt for doubt in report.doubts)
+
+
+def test_each_fault_of_the_suite_is_given_with_its_own_reason(store):
+    case = ek.Case(test_id="a", query="Hi")
+    run = store([ek.Trial(case=case), ek.Trial(case=case, index=1, ended_by="error", error="OSError: db")])
+    run.workspace.metrics.write(
+        "import evalkit as ek\none = ek.metric(lambda t: 1 / 0)\ntwo = ek.metric(lambda t: [][0])"
+    )
+    doubts = ek.report(ek.score(run)).doubts
+    assert any("`two`" in doubt and "IndexError" in doubt for doubt in doubts)
+    assert "The provider or the environment failed in 1 trial: OSError: db" in doubts

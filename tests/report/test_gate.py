@@ -101,9 +101,10 @@ def test_bad_set_up_stops_before_any_trial(echo, tmp_path):
     ws = echo()
     with pytest.raises(ek.EvalkitError, match="0 to 1"):
         ek.gate(ws, min_pass_rate=90)
-    (ws.path / "baseline.json").write_text("<<<<<<< HEAD")
-    with pytest.raises(ek.EvalkitError, match="evalkit baseline"):
-        ek.gate(ws)
+    for damaged in ("<<<<<<< HEAD", '{"cases": {"a": {"note": ' + "[" * 100_000):
+        (ws.path / "baseline.json").write_text(damaged)
+        with pytest.raises(ek.EvalkitError, match="evalkit baseline"):
+            ek.gate(ws)
     assert len(ws.runs) == 0
 
 

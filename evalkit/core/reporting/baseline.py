@@ -41,7 +41,7 @@ class Baseline(Struct, frozen=True, forbid_unknown_fields=True):
     def load(cls, path: Path) -> Self | None:
         try:
             return msgspec.json.decode(read_text(path), type=cls) if path.exists() else None
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise EvalkitError(f"{path} is damaged ({error}). Write it again with `evalkit baseline`.") from None
 
     def save(self, path: Path) -> None:

@@ -114,21 +114,19 @@ def _doubts(scores: Scores, cases: list[GridRow], faults: list[SuiteFault]) -> l
 
 
 def _suite_faults(scores: Scores) -> list[SuiteFault]:
-    unscored: dict[str, list[TrialKey]] = defaultdict(list)
+    unscored: dict[str, dict[TrialKey, str]] = defaultdict(dict)
     for key, row in scores.table.items():
-        if scores.run.rows[key].ended_by == "error":
-            unscored["The provider or the environment failed"].append(key)
-            continue
         for name, score in row.items():
-            if score.status in ("error", "unknown"):
-                unscored[
-                    f"`{name}` {'failed to run' if score.status == 'error' else 'had too little evidence'}"
-                ].append(key)
+            if scores.run.rows[key].ended_by == "error" and score.status == "error":
+                outside = "The provider or the environment failed"
+                unscored[outside].setdefault(key, score.reason.removeprefix(f"{outside}: "))
+            elif score.status in ("error", "unknown"):
+                what = "failed to run" if score.status == "error" else "had too little evidence"
+                unscored[f"`{name}` {what}"][key] = score.reason
     faults = []
-    for fault, keys in unscored.items():
-        reasons = (score.reason for score in scores.table[keys[0]].values() if score.status in ("error", "unknown"))
-        message = f"{fault} in {counted(len(keys), 'trial')}: {brief(next(reasons, ''))}"
-        faults.append(SuiteFault(message, list(dict.fromkeys(test_id for test_id, _ in keys)), len(keys)))
+    for fault, reasons in unscored.items():
+        message = f"{fault} in {counted(len(reasons), 'trial')}: {brief(next(iter(reasons.values())))}"
+        faults.append(SuiteFault(message, list(dict.fromkeys(test_id for test_id, _ in reasons)), len(reasons)))
     findings = [SuiteFault(finding.message, list(finding.test_ids)) for finding in scores.suite_findings()]
     return [*sorted(faults, key=lambda fault: -fault.trials), *findings]
 
