@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -49,7 +50,10 @@ def test_a_mistake_stops_early_with_one_message(evalkit, support, server, words,
 
 def test_the_wheel_works_away_from_the_checkout(evalkit, support, tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    checkout = tmp_path / "checkout"
+    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".venv", ".git", ".*_cache", "tests", "evals"))
+    ek.Workspace(checkout / "notebooks/evals/support")  # as `make demo` leaves
+    subprocess.run(build, cwd=checkout, check=True, capture_output=True)
     venv.create(tmp_path / "venv")
     packages = next((tmp_path / "venv").glob("lib/*/site-packages"))
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
