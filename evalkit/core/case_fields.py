@@ -117,7 +117,7 @@ def free_id(stem: str, taken: Container[str], number: int = 1) -> str:
     return test_id
 
 
-def as_text(value: Any) -> str:
+def as_typed(value: Any) -> str:
     """A number as it was typed: spreadsheets and pandas turn 42 into 42.0."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
@@ -145,7 +145,7 @@ def _read(field: str, value: Any) -> tuple[str, Any]:
             return field, value.strip() if field in ("test_id", "scenario") else value
         if field == "query" and isinstance(value, dict | list):
             return _read("inputs" if isinstance(value, dict) else "turns", value)
-        return field, as_text(value) if isinstance(value, int | float) else value
+        return field, as_typed(value) if isinstance(value, int | float) else value
     if field in DICT_FIELDS:
         value = _unpacked(field, value, "{")
         return field if isinstance(value, dict) else FIELD_FOR_TEXT.get(field, field), value
@@ -154,7 +154,7 @@ def _read(field: str, value: Any) -> tuple[str, Any]:
         turns = value.splitlines() if isinstance(value, str) else value
         return field, [_user_text(turn) for turn in turns] if isinstance(turns, list) else turns
     if field == "disabled":
-        return field, YES_OR_NO.get(as_text(value).strip().casefold(), value)
+        return field, YES_OR_NO.get(as_typed(value).strip().casefold(), value)
     if field in ("suite", "polarity") and isinstance(value, str):
         word = "_".join(value.casefold().replace("-", " ").split())
         return field, word or ("capability" if field == "suite" else None)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from pydantic_core import from_json
 
-from evalkit.core.case_fields import TASK_FIELDS, Row, as_text, cases_of, field_named
+from evalkit.core.case_fields import TASK_FIELDS, Row, as_typed, cases_of, field_named
 from evalkit.core.files import StrPath, as_json, read_text
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
@@ -195,7 +195,7 @@ def _sheet_cells(book: "CalamineWorkbook", name: str, merges: bool) -> list[Cell
     if last_row * last_column > MOST_CELLS:
         reach = f"Sheet {name} reaches row {last_row:,} and column {last_column:,}, which is over {MOST_CELLS:,} cells"
         raise EvalkitError(f"{reach}. Delete the rows and columns beyond the cases, or save it as CSV.")
-    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    rows = [list(map(as_typed, row)) for row in sheet.to_python(skip_empty_area=False)]
     for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else []:
         for row in rows[top + 1 : bottom + 1]:
             if column < len(row) and any(row):

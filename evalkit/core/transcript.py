@@ -4,18 +4,16 @@ Equal behaviour gives equal text: there are no ids, clock times or temporary pat
 so nothing that an agent or a tool writes can pose as another step.
 """
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from evalkit.core.timeline import Event, span_of, timeline_of
 from evalkit.records.trace import Document, Message, Span, ToolCall, Trace
 from evalkit.records.trial import Trial
-from evalkit.records.wording import as_text, shortened
+from evalkit.records.wording import BASE64, as_text, shortened
 
 BUDGET = 100_000
 SHORTEST = 300
-BLOB = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{1000,}={0,2}")
 UNSAID = "(nothing)"
 
 
@@ -109,7 +107,7 @@ def _entry(heading: str, value: Any) -> Entry:
 def _indented(value: Any) -> str:
     text = as_text(value) or UNSAID
     if len(text) >= 1000:
-        text = BLOB.sub(lambda blob: f"{blob[0][:20]}[... {len(blob[0]) - 20:,} characters of encoded data ...]", text)
+        text = BASE64.sub(lambda run: f"{run[0][:20]}[... {len(run[0]) - 20:,} characters of encoded data ...]", text)
     return "  " + "\n  ".join(text.splitlines())
 
 

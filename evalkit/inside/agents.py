@@ -87,9 +87,8 @@ def _function(agent: Callable[..., Any], signature: inspect.Signature, session: 
     arguments = [] if query is None else [query]
     for place, parameter in enumerate(signature.parameters.values()):
         if arguments and parameter.name not in keywords:  # the query is for the first parameter that is left
-            if parameter.kind == parameter.KEYWORD_ONLY or (
-                place and parameter.kind == parameter.POSITIONAL_OR_KEYWORD
-            ):
+            follows_a_keyword = place and parameter.kind == parameter.POSITIONAL_OR_KEYWORD
+            if follows_a_keyword or parameter.kind == parameter.KEYWORD_ONLY:
                 keywords[parameter.name] = arguments.pop()
             break
     try:

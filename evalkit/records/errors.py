@@ -2,7 +2,10 @@
 
 
 class EvalkitError(Exception):
-    """Says what went wrong, where, and what to do next."""
+    """A fault that you can mend, such as a bad file, argument or key. It says what, where, and what to do next.
+
+    A trial that crashes or a metric that raises does not raise this: each is recorded, and the work goes on.
+    """
 
     def _render_traceback_(self) -> list[str]:
         # IPython's hook. The message is complete, and the library's own frames would bury it.

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{1000,}+={0,2}")  # long enough to be data and not a word
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

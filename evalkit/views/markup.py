@@ -10,11 +10,10 @@ import jinja2
 import msgspec
 
 from evalkit.core.files import bundled, read_text
-from evalkit.records.wording import counted, dollars
+from evalkit.records.wording import BASE64, counted, dollars
 
 # Characters of one text to show. What a saved notebook keeps is brief; the rest is sent on request.
 BRIEF, FULL = 1_000, 50_000
-_BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{1000,}+={0,2}")
 _PICTURE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,")
 
 
@@ -69,7 +68,7 @@ def parsed(value: Any) -> Any:
 
 def clipped(text: str, room: int) -> str:
     """At most about `room` characters, keeping both ends, since a traceback says the most in its last line."""
-    text = _BASE64.sub(lambda found: f"[{len(found[0]):,} characters of base64]", text)
+    text = BASE64.sub(lambda found: f"[{len(found[0]):,} characters of base64]", text)
     if len(text) <= room:
         return text
     return f"{text[: room // 2]}\n[… {len(text) - room:,} characters left out …]\n{text[-room // 2 :]}"
