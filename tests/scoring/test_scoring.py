@@ -238,14 +238,15 @@ def test_a_variable_that_a_metric_reads_is_never_stale(store, monkeypatch):
 
 
 def test_a_helper_that_the_kernel_imported_too_is_read_afresh_and_the_kernel_keeps_its_own(store, monkeypatch):
-    run, graded = scored_by(store, "return limits.OK", top="import limits")
-    (run.workspace.path / "limits.py").write_text("OK = True")
+    run, graded = scored_by(store, "return limits.OK", top="from shop.rules import limits")
+    (file := run.workspace.path / "shop/rules/limits.py").parent.mkdir(parents=True)
+    file.write_text("OK = True")
     monkeypatch.syspath_prepend(run.workspace.path)
-    held = importlib.import_module("limits")
+    held = importlib.import_module("shop.rules.limits")
     assert graded().status == "pass"
-    (run.workspace.path / "limits.py").write_text("OK = False")
+    file.write_text("OK = False")
     assert graded().status == "fail"
-    assert sys.modules.pop("limits") is held
+    assert held in [sys.modules.pop(name) for name in ("shop.rules.limits", "shop.rules", "shop")]
 
 
 def test_a_metric_s_own_log_does_not_make_it_run_again(store, tmp_path):
@@ -268,3 +269,13 @@ def test_old_scores_do_not_stand_in_for_deleted_metrics(store):
     run.workspace.metrics.path.unlink()
     with pytest.raises(ek.EvalkitError, match="There is no"):
         graded()
+
+
+def test_unrelated_files_and_edits_do_not_make_a_metric_run_again(store, graded, tmp_path, monkeypatch):
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    run, score = scored_by(store, "builtins.graded.append(__file__); return '' in '.'", top="import builtins")
+    score()
+    (tmp_path / "elsewhere/notes.txt").write_text("new")
+    run.workspace.metrics.write(run.workspace.metrics.text + "\nother = ek.metric(bool)")
+    assert (score().status, len(graded)) == ("pass", 1)

@@ -58,9 +58,10 @@ class MetricModule:
         places += [self.folder / word.rpartition("/")[0] for word in words if not word.startswith("/")]
         files = {place for place in places if os.path.isfile(place)}  # noqa: PTH113 (any text is safe)
         for folder in {Path(os.path.normpath(place)) for place in places if os.path.isdir(place)}:  # noqa: PTH112
-            if not (self.folder.is_relative_to(folder) or folder.is_relative_to(self.folder / "runs")):
+            is_around = self.folder.is_relative_to(folder) or Path.cwd().is_relative_to(folder)  # as "" and "/" are
+            if not (is_around or folder.is_relative_to(self.folder / "runs")):
                 files.update(filter(Path.is_file, islice(folder.rglob("*"), MOST_FILES)))
-        return sorted(files)
+        return sorted(files - {Path(self.names["__file__"])})
 
     def _appended_to(self, node: ast.AST) -> list[str]:
         """The file's name, if this opens one to append. A metric's own log is no reason to grade again."""

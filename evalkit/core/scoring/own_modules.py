@@ -47,7 +47,8 @@ class OwnModules:
 
     @contextmanager
     def _afresh(self) -> Iterator[None]:
-        earlier = {name: sys.modules.pop(name) for name in list(sys.modules) if self._lies_at(name, name)}
+        held = [name for name in list(sys.modules) if self._lies_at(name, name)]
+        earlier = {name: sys.modules.pop(name) for name in held}
         known, search_path, caches = set(sys.modules), sys.path[:], sys.dont_write_bytecode
         # Bytecode is stamped to the second, which would hide a quick edit.
         sys.path[:], sys.dont_write_bytecode = [*self._folders, *search_path], True
@@ -64,7 +65,8 @@ class OwnModules:
         """Whether a module was loaded from the top-level module `place` in the folders, or from anywhere in them."""
         held = getattr(sys.modules.get(name), "__dict__", {})
         is_namespace = type(held.get("__loader__")).__name__ == "NamespaceLoader"
-        file = next(iter(held["__path__"]), None) if is_namespace else held.get("__file__")
+        has_parent = (name.rpartition(".")[0] or name) in sys.modules  # a namespace asks its parent where it lies
+        file = next(iter(held["__path__"]), None) if is_namespace and has_parent else held.get("__file__")
         if not isinstance(file, str) or "site-packages" in file or name.startswith(("evalkit", "__main__")):
             return False
         return file.startswith(tuple(folder + os.sep + place.partition(".")[0] for folder in self._folders))
