@@ -176,8 +176,8 @@ class Masker:
             text = msgspec.json.decode(found["string"])
             if found["colon"]:
                 name = text
-                # A short one is a field of a record, and masking it would break the record.
-                masked = self.text(text) if len(text) >= 20 else text
+                # A short word may be a field of a record, and masking it would break the record.
+                masked = self.text(text) if len(text) >= 20 or _could_be_key(text) else text
             else:
                 masked = MASK if _is_secret_under(name, text) else self.text(text)
             return found[0] if masked == text else msgspec.json.encode(masked) + (found["colon"] or b"")

@@ -139,3 +139,7 @@ def test_masked_json_stays_valid_and_masking_twice_changes_nothing(text):
     assert json.loads(masked)["count"] == 12345678
     assert "12345678" not in json.loads(masked)["text"]
     assert masker.json(masked) == masked
+
+
+def test_a_short_secret_is_masked_where_it_is_the_key_of_a_dict():
+    assert Masker({"SHOP_API_KEY": "qq-8f7e6d5c"}).data({"calls": {"qq-8f7e6d5c": 3}}) == {"calls": {"[masked]": 3}}
