@@ -183,3 +183,13 @@ def test_each_fault_of_the_suite_is_given_with_its_own_reason(store):
     doubts = ek.report(ek.score(run)).doubts
     assert any("`two`" in doubt and "IndexError" in doubt for doubt in doubts)
     assert "The provider or the environment failed in 1 trial: OSError: db" in doubts
+
+
+def test_a_time_out_is_not_reported_as_a_wrong_answer_of_the_same_function(tmp_path):
+    code = "import asyncio\nasync def answer(query):\n    if query == 'hang': await asyncio.sleep(99)\n    return 1\n"
+    (tmp_path / "agent.py").write_text(code)
+    ws = ek.Workspace(tmp_path / "evals", f"{tmp_path}/agent.py:answer")
+    ws.cases.save([ek.Case(turns=["a", "b"]), ek.Case(turns=["a", "hang"]), ek.Case(query="short")])
+    ws.metrics.write("import evalkit as ek\nright = ek.metric(lambda trial: not trial.case.query)")
+    causes = ek.report(ek.score(ek.run_trials(ws, timeout=2))).causes
+    assert sorted((cause.kind == "timeout", cause.count) for cause in causes) == [(False, 1), (True, 1)]

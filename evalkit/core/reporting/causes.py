@@ -159,7 +159,8 @@ def _identity(finding: Finding, owner: Line | None) -> object:
     suspect = finding.suspects[owner] if owner else None
     if suspect and suspect.kind in ("raised", "hides", "loop", "skips", "repeats"):
         return suspect.line
-    return finding.symptom if not suspect or suspect.kind == "prompt" else None
+    never_answered = finding.symptom.kind in ("crash", "timeout")
+    return finding.symptom if never_answered or not suspect or suspect.kind == "prompt" else None
 
 
 def _cause(group: list[Finding], owner: Line | None, symptoms: Symptoms, source: Source) -> Cause:
