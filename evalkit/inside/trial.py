@@ -56,7 +56,8 @@ def rehearse(job: dict[str, Any]) -> None:
     folder = os.path.dirname(__file__)  # noqa: PTH120
     agent = {"kind": "file", "target": f"{folder}/idle.py", "module": "evalkit_idle", "name": "answer"}
     job = job | {"agent": agent, "environment": None, "params": {}, "source": folder}
-    task = {"queries": ["Hello"], "inputs": {}, "variables": {}, "trace_id": None, "first": False, "simulated": False}
+    task: dict[str, Any] = {"queries": ["Hello"], "inputs": {}, "variables": {}}
+    task |= {"trace_id": None, "first": False, "simulated": False}
     for _ in range(REHEARSALS):
         near, far = socket.socketpair()
         with near, far:
