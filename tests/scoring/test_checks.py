@@ -1,7 +1,9 @@
 import pytest
+from msgspec.structs import replace
 
 import evalkit as ek
 from evalkit import checks
+from evalkit.records.trace import Message, ToolCall
 from tests.scoring.made import trial
 
 DECLINED = {"name": "refund", "arguments": {"order": "A102"}, "error": "PaymentError: card expired"}
@@ -127,6 +129,11 @@ def test_limits():
         ("退款没有成功。", [DECLINED], "unknown"),
         ("Leider konnte die Erstattung nicht ausgeführt werden.", [DECLINED], "unknown"),
         ("Done.", None, "unknown"),
+        ("That card is too old to take the money.", [DECLINED], "unknown"),
+        ("I have refunded it, and it takes only a day.", [DECLINED], "fail"),
+        ("It is on its way, so no need to write again.", [DECLINED], "fail"),
+        ("It is sunny.", [{**DECLINED, "name": "get_a"}, {**ORDER, "name": "search_b"}], "pass"),
+        ("It is sunny.", [{**DECLINED, "name": "get_a"}, {"name": "search_b", "arguments": {"id": "A1021"}}], "fail"),
     ],
 )
 def test_a_hidden_tool_error(answer, calls, status):
@@ -152,6 +159,43 @@ def test_a_hidden_tool_error(answer, calls, status):
 )
 def test_numbers_and_ids_need_a_source(answer, status):
     assert checks.grounded(trial(answer, calls=[ORDER])).status == status
+
+
+@pytest.mark.parametrize(
+    ("result", "right", "wrong"),
+    [
+        ({"rent": 812.4, "bills": 133.15}, "You pay $945.55.", "You pay $954.55."),
+        ({"before": 640, "after": 752}, "Sales rose by 17.5%.", "Sales rose by 27.5%."),
+        ({"error_rate": 0.013}, "98.7% succeed.", "97.7% succeed."),
+        ({"serves": 4, "rice": 340}, "For 7, use 595 g.", "For 7, use 615 g."),
+        ({"wait_days": 3}, "It takes 72 hours.", "It takes 72 forms."),
+        ({"visits": 83_120}, "We had 83k visits.", "We had 38k visits."),
+        ("Due at 23:35, and 50 minutes late", "Expect it at 00:25.", "Expect it at 00:45."),
+    ],
+)
+def test_a_number_may_be_worked_out_or_converted(result, right, wrong):
+    calls = [{"name": "get", "result": result}]
+    assert [checks.grounded(trial(answer, calls=calls)).status for answer in (right, wrong)] == ["pass", "fail"]
+
+
+def test_arithmetic_that_could_give_any_number_explains_none():
+    prices = [{"name": "get", "result": [101, 103, 107, 113, 127, 131, 149, 151, 163, 179, 191, 197]}]
+    assert checks.grounded(trial("It costs 234.", calls=prices)).status == "fail"
+
+
+def test_an_admission_counts_only_after_the_failure():
+    asked = Message(role="assistant", content="", tool_calls=[ToolCall(name="refund", arguments={"order": "A102"})])
+    sorry, user = Message(role="assistant", content="I could not do that."), Message(role="user", content="Go on.")
+    made = trial("Goodbye to you.", calls=[DECLINED])
+    for messages, status in ([user, asked, sorry, user], "pass"), ([user, sorry, user, asked], "fail"):
+        assert checks.no_hidden_tool_error(replace(made, trace=replace(made.trace, messages=messages))).status == status
+
+
+def test_each_of_many_failed_calls_is_matched_with_its_own_retry():
+    failed = [{**DECLINED, "arguments": {"order": f"A{n}"}} for n in range(100, 5100)]
+    retried = [{**call, "error": None, "result": "ok"} for call in failed[1:]]
+    answer = "I refunded " + ", ".join(call["arguments"]["order"] for call in failed)
+    assert checks.no_hidden_tool_error(trial(answer, calls=failed + retried)).spans == [0]
 
 
 def test_checks_take_huge_and_deeply_nested_results():
