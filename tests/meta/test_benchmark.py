@@ -10,7 +10,7 @@ from tests.benchmarks.drafting.__main__ import main
 from tests.benchmarks.drafting.attempt import attempt, recordings
 from tests.benchmarks.drafting.exam import Exam
 from tests.benchmarks.drafting.record import planted
-from tests.benchmarks.drafting.tasks import AGENTS, Agent, Task, agents_in, halves, tasks_of
+from tests.benchmarks.drafting.tasks import AGENTS, Agent, Task, agents_in, halves, sampled, tasks_of
 from tests.benchmarks.drafting.variants import VARIANTS
 from tests.drafting.scripted import MODEL, drafter, metric, plan
 from tests.loopback import Reply, schema_of, text_of
@@ -31,6 +31,11 @@ def test_the_agents_cover_the_field():
     assert len(about["framework"]) >= 9 and len(about["domain"]) >= 14
     assert about["kind"] >= {"coding", "conversational", "research", "browser", "retrieval", "multi-agent"}
     assert [len(half) for half in halves(agents).values()] == [10, 10]
+
+
+def test_a_second_draw_shares_no_agent_with_the_first():
+    first, second = ({task.agent for task in sampled(agents_in(), 10, draw)} for draw in (1, 2))
+    assert first and second and not first & second
 
 
 @pytest.mark.parametrize("agent", agents_in(), ids=lambda agent: agent.name)

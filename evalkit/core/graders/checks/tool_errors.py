@@ -17,7 +17,8 @@ ERROR_TEXT = re.compile(
 ADMISSION = re.compile(
     r"""\b(?:
         (?:could|can|ca|did|was|were|is|are|does|has|have)(?:n['’]t|\s?not)\b
-      | do(?:n['’]t|\snot)\s(?:have|see|know) | (?:i|we)\shave\sno(?:ne|thing|body)?\b | not\s(?:found|available|possible|able)
+      | do(?:n['’]t|\snot)\s(?:have|see|know) | (?:i|we)\shave\sno(?:ne|thing|body)?\b
+      | not\s(?:found|available|possible|able)
       | un(?:able|available|successful|known|fortunately|recogni[sz]ed)
       | fail | error | declin | denied | reject | invalid
       | no\s(?:\w+\s){0,3}?(?:such|results?|match|record|data|found|named|called|exists?)
@@ -39,7 +40,8 @@ SETBACK = re.compile(
     re.I | re.X,
 )
 SUCCESS = re.compile(
-    r"(?:\b(?:i|we)(?:['’]ve| have)?|\b(?:has|have) been|\b(?:is|are) now) \w+ed\b|\b(?:success|done\b|all set|confirmed)",
+    r"(?:\b(?:i|we)(?:['’]ve| have)?|\b(?:has|have) been|\b(?:is|are) now) \w+ed\b"
+    r"|\b(?:success|done\b|all set|confirmed)",
     re.I,
 )
 TOKEN = re.compile(r"([^\W\d_]+|\d+(?:\.\d*[1-9])?)(?:\.?0+\b)?")  # 84.5 and 84.50 are one
