@@ -16,7 +16,7 @@ from .core.scoring.scorer import score as score
 from .stages.reporting import report as report
 
 # For metrics.py
-from .core.graders.metric import metric as metric
+from .core.graders.grader import metric as metric
 from .core.graders import checks as checks
 from .core.graders.judge import Judge as Judge
 from .core.graders.deep_eval import DeepEval as DeepEval
@@ -35,16 +35,16 @@ from .workflows.meta import meta_evaluate as meta_evaluate
 # Without a workspace
 from .core.analysis import analyze as analyze
 from .core.traces import read_traces as read_traces
-from .core.case_tables import read_cases as read_cases
+from .core.cases.tables import read_cases as read_cases
 from . import stats as stats
-from .core.model_check import check_model as check_model
+from .workflows.model_check import check_model as check_model
 from .core.model import Model as Model
 
 # Records
 from .records.case import Case as Case
 from .records.trace import Trace as Trace
 from .records.trial import Trial as Trial
-from .core.runs import Run as Run
+from .core.store.runs import Run as Run
 from .records.score import Score as Score
 from .core.scoring.scores import Scores as Scores
 from .records.errors import EvalkitError as EvalkitError

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
-from evalkit.core.runs import RunInfo
+from evalkit.core.store.runs import RunInfo
 
 ROOT = Path(__file__).parent.parent
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from evalkit.core.case_file import CaseFile
 from evalkit.core.files import StrPath, read_text, write_file
-from evalkit.core.metric_file import MetricFile
-from evalkit.core.plan_file import PlanFile
 from evalkit.core.progress import say
 from evalkit.core.project import Address, project_folder, relative
-from evalkit.core.runs import Runs
 from evalkit.core.secrets import Masker
+from evalkit.core.store.case_file import CaseFile
+from evalkit.core.store.metric_file import MetricFile
+from evalkit.core.store.plan_file import PlanFile
+from evalkit.core.store.runs import Runs
 from evalkit.records.errors import EvalkitError
 from evalkit.records.profile import Profile
 from evalkit.records.shown import Shown

@@ -1,9 +1,9 @@
 """Stage 2: the test cases."""
 
-from evalkit.core.case_file import CaseFile
 from evalkit.core.drafting.cases import write_cases
 from evalkit.core.drafting.context import context_of, request_of
 from evalkit.core.files import digest
+from evalkit.core.store.case_file import CaseFile
 from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.errors import EvalkitError
 

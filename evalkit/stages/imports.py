@@ -5,12 +5,12 @@ import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from evalkit.core.case_fields import with_ids
+from evalkit.core.cases.fields import with_ids
 from evalkit.core.files import StrPath, digest, valid_text
 from evalkit.core.progress import say
-from evalkit.core.run_archive import is_saved_run, restore_run
-from evalkit.core.runs import Run, RunInfo
 from evalkit.core.secrets import MASK
+from evalkit.core.store.run_archive import is_saved_run, restore_run
+from evalkit.core.store.runs import Run, RunInfo
 from evalkit.core.traces import stream_traces
 from evalkit.core.traces.recordings import trace_files
 from evalkit.core.traces.values import first, label

@@ -7,10 +7,10 @@ from evalkit.core.drafting.code import stated_numbers, write_metrics
 from evalkit.core.drafting.context import context_of, request_of
 from evalkit.core.drafting.context7 import library_docs
 from evalkit.core.drafting.plans import saved_plan
-from evalkit.core.drafts import Drafted
-from evalkit.core.metric_file import MetricFile
 from evalkit.core.progress import say
-from evalkit.core.runs import Run
+from evalkit.core.store.drafts import Drafted
+from evalkit.core.store.metric_file import MetricFile
+from evalkit.core.store.runs import Run
 from evalkit.records.errors import EvalkitError
 
 

@@ -1,7 +1,7 @@
 """Stage 1: the plan."""
 
 from evalkit.core.drafting.plans import saved_plan
-from evalkit.core.plan_file import PlanFile
+from evalkit.core.store.plan_file import PlanFile
 from evalkit.core.workspace import Workspace, require_workspace
 
 

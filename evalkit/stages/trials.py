@@ -8,13 +8,13 @@ import msgspec
 
 from evalkit.core.files import StrPath
 from evalkit.core.progress import Progress, say
+from evalkit.core.prompts.skills import load_skill
 from evalkit.core.runner.budget import Budget
 from evalkit.core.runner.claims import claim
 from evalkit.core.runner.fingerprints import inputs_of
 from evalkit.core.runner.job import TIMEOUT, job_for
 from evalkit.core.runner.schedule import MAX_TURNS, Schedule
-from evalkit.core.runs import Run, RunInfo
-from evalkit.core.skills import load_skill
+from evalkit.core.store.runs import Run, RunInfo
 from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from evalkit.core.case_file import CaseFile
-from evalkit.core.runs import natural
+from evalkit.core.store.case_file import CaseFile
+from evalkit.core.store.runs import natural
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trial import Trial

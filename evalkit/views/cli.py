@@ -12,9 +12,9 @@ from evalkit.records.errors import EvalkitError
 from evalkit.records.wording import counted
 
 if TYPE_CHECKING:
-    from evalkit.core.drafts import Draft
     from evalkit.core.reporting.contents import Report
-    from evalkit.core.runs import Run
+    from evalkit.core.store.drafts import Draft
+    from evalkit.core.store.runs import Run
     from evalkit.core.workspace import Workspace
 
 app = typer.Typer(

@@ -3,8 +3,8 @@
 from collections import deque
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from evalkit.core.drafts import Draft
 from evalkit.core.files import digest
+from evalkit.core.store.drafts import Draft
 from evalkit.records.errors import Conflict, EvalkitError
 from evalkit.views.markup import render
 from evalkit.views.widget import View

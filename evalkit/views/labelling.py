@@ -3,8 +3,8 @@
 from typing import Any, Literal
 
 from evalkit import stats
-from evalkit.core.labels import default_rater
 from evalkit.core.scoring.scores import Scores
+from evalkit.core.store.labels import default_rater
 from evalkit.records.wording import counted
 from evalkit.views.markup import render
 from evalkit.views.plan_editor import reword

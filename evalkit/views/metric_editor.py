@@ -3,7 +3,7 @@
 import ast
 from typing import Any
 
-from evalkit.core.metric_file import MetricFile
+from evalkit.core.store.metric_file import MetricFile
 from evalkit.views.editor import Editor
 from evalkit.views.markup import render
 from evalkit.views.plan_editor import reword

@@ -5,7 +5,7 @@ from typing import Any
 
 import evalkit as ek
 from evalkit.core.runner import is_current
-from evalkit.core.runs import Run
+from evalkit.core.store.runs import Run
 from evalkit.core.workspace import Workspace
 from evalkit.records.wording import counted
 from evalkit.stages.probe import probe_status

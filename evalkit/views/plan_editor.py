@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from evalkit.core.plan_file import PlanFile
+from evalkit.core.store.plan_file import PlanFile
 from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import Damage, Plan
 from evalkit.views.editor import Editor

@@ -6,8 +6,8 @@ from typing import Any
 
 import evalkit as ek
 from evalkit.core.runner import is_current
-from evalkit.core.runs import Run, TrialKey
 from evalkit.core.scoring.scores import Scores
+from evalkit.core.store.runs import Run, TrialKey
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trial import UNANSWERED, calls_in
 from evalkit.views.markup import one_line, render

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from evalkit.core.runs import Run
 from evalkit.core.selfcheck.checkup import check_code
 from evalkit.core.selfcheck.findings import Checkup
 from evalkit.core.selfcheck.sampling import sample_of
+from evalkit.core.store.runs import Run
 from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.errors import EvalkitError
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from evalkit.core.analysis import read_only_tools
 from evalkit.core.files import digest, write_file
+from evalkit.core.prompts.skills import load_skill
 from evalkit.core.reporting.causes import Cause, find_causes
 from evalkit.core.reporting.explanation import code_of, evidence_for
 from evalkit.core.reporting.patches import Patch, copy_with, diff_of, patched
@@ -17,7 +18,6 @@ from evalkit.core.reporting.source import Source, agent_changed
 from evalkit.core.scoring.comparison import Comparison, compare
 from evalkit.core.scoring.scorer import score
 from evalkit.core.scoring.scores import Scores
-from evalkit.core.skills import load_skill
 from evalkit.records.errors import Conflict, EvalkitError
 from evalkit.records.shown import Shown
 from evalkit.records.wording import counted, listed

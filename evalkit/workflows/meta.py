@@ -10,15 +10,15 @@ from pydantic import BaseModel, Field, create_model
 
 from evalkit.core.analysis import read_only_tools
 from evalkit.core.files import StrPath, digest, write_file
-from evalkit.core.meta.facts import Facts, files_of, measure
 from evalkit.core.model.client import Model, chosen_model
 from evalkit.core.project import is_workspace
+from evalkit.core.prompts.skills import load_skill
 from evalkit.core.secrets import Masker
-from evalkit.core.skills import load_skill
 from evalkit.core.workspace import Workspace
 from evalkit.records.profile import Profile
 from evalkit.records.shown import Shown
 from evalkit.records.wording import shortened
+from evalkit.workflows.meta_facts import Facts, files_of, measure
 
 Side = Literal["A", "B", "tie"]
 WEIGHTS = {

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
-from evalkit.core.case_file import CaseFile
 from evalkit.core.drafting.cases import revise_cases
 from evalkit.core.drafting.code import write_metrics
 from evalkit.core.drafting.context import context_of
 from evalkit.core.drafting.plans import write_plan
-from evalkit.core.drafts import Draft
-from evalkit.core.metric_file import MetricFile
-from evalkit.core.plan_file import PlanFile
+from evalkit.core.store.case_file import CaseFile
+from evalkit.core.store.drafts import Draft
+from evalkit.core.store.metric_file import MetricFile
+from evalkit.core.store.plan_file import PlanFile
 from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
 

@@ -76,7 +76,7 @@ def example_workspace(folder):
 
 
 def stored(ws, trials, name=""):
-    from evalkit.core.runs import RunInfo
+    from evalkit.core.store.runs import RunInfo
 
     run = ws.runs.create(RunInfo(name=name))
     with run.appending() as append:

@@ -70,7 +70,7 @@ def judge_with(tool):
 
 def with_evalkit():
     import evalkit as ek
-    from evalkit.core.runs import RunInfo
+    from evalkit.core.store.runs import RunInfo
 
     ws, score = ek.Workspace("evals", model=MODEL), ek.score
     if not ws.metrics.exists():

@@ -10,7 +10,7 @@ import yaml
 import evalkit as ek
 from evalkit.core.drafting.api_docs import api_docs
 from evalkit.core.drafting.installing import install_skills
-from evalkit.core.skills import list_skills
+from evalkit.core.prompts.skills import list_skills
 from tests.drafting.scripted import MODEL, TRIALS, drafter, metric, plan
 from tests.loopback import text_of
 

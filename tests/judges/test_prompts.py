@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import evalkit as ek
 from evalkit.core.prices import cost_of
-from evalkit.core.skills import fence, list_skills, load_skill
-from evalkit.core.transcript import transcript_of
+from evalkit.core.prompts.skills import fence, list_skills, load_skill
+from evalkit.core.prompts.transcript import transcript_of
 from evalkit.records.trace import Message, Span, ToolCall, Usage
 
 

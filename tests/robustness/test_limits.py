@@ -4,9 +4,9 @@ import openpyxl
 import pytest
 
 import evalkit as ek
-from evalkit.core.labels import read_labels
+from evalkit.core.prompts.transcript import transcript_of
 from evalkit.core.secrets import Masker
-from evalkit.core.transcript import transcript_of
+from evalkit.core.store.labels import read_labels
 from evalkit.records.trace import ToolCall
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))

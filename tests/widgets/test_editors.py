@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 
 import evalkit as ek
-from evalkit.core.drafts import Drafted
+from evalkit.core.store.drafts import Drafted
 from evalkit.views.display import view_of
 from tests.widgets import scenes
 

@@ -11,12 +11,12 @@ from typing import Any, Literal
 import msgspec
 from pydantic import BaseModel, Field
 
-from evalkit.core.case_file import cases_text
 from evalkit.core.drafting.context import Context
 from evalkit.core.drafting.probes import ID_SHAPE, in_turn, probes
-from evalkit.core.drafts import Drafted
-from evalkit.core.plan_file import plan_text
-from evalkit.core.skills import load_skill
+from evalkit.core.prompts.skills import load_skill
+from evalkit.core.store.case_file import cases_text
+from evalkit.core.store.drafts import Drafted
+from evalkit.core.store.plan_file import plan_text
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 

@@ -12,13 +12,13 @@ from pydantic import BaseModel, Field
 from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.drafting.api_docs import api_docs
 from evalkit.core.drafting.context import Context, expected_in
-from evalkit.core.drafts import Drafted
-from evalkit.core.plan_file import plan_text
 from evalkit.core.progress import say
+from evalkit.core.prompts.skills import load_skill
 from evalkit.core.selfcheck.checkup import check_code
 from evalkit.core.selfcheck.findings import Checkup, Finding
 from evalkit.core.selfcheck.safety import MODULES, unsafe_in
-from evalkit.core.skills import load_skill
+from evalkit.core.store.drafts import Drafted
+from evalkit.core.store.plan_file import plan_text
 from evalkit.core.workspace import Workspace
 from evalkit.records.errors import ModelError
 from evalkit.records.trial import Trial, calls_in

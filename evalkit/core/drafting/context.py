@@ -12,12 +12,12 @@ from evalkit.core.analysis import read_only_tools, source_excerpt
 from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.drafting.agent_data import Table, documents_in, files_near, tables_in
 from evalkit.core.drafting.skill_choice import own_skills, skills_for
-from evalkit.core.drafts import Draft, Drafted
 from evalkit.core.project import relative
-from evalkit.core.runs import Run
+from evalkit.core.prompts.skills import Skill, load_skill
+from evalkit.core.prompts.transcript import transcript_of
 from evalkit.core.selfcheck.sampling import sample_of
-from evalkit.core.skills import Skill, load_skill
-from evalkit.core.transcript import transcript_of
+from evalkit.core.store.drafts import Draft, Drafted
+from evalkit.core.store.runs import Run
 from evalkit.records.case import Case
 from evalkit.records.plan import Plan
 from evalkit.records.profile import Function, Parameter, Profile

@@ -6,7 +6,7 @@ from pathlib import Path
 from evalkit.core.drafting.api_docs import api_docs
 from evalkit.core.files import StrPath, digest, read_text, write_file
 from evalkit.core.progress import say
-from evalkit.core.skills import list_skills
+from evalkit.core.prompts.skills import list_skills
 
 PLACES = (".agents/skills", ".claude/skills")
 GUIDE = "evalkit"

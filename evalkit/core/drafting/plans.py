@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 
 from evalkit.core.drafting.context import Context, context_of, expected_in, request_of
 from evalkit.core.drafting.probes import probes
-from evalkit.core.drafts import Drafted
 from evalkit.core.files import yaml_reader
-from evalkit.core.plan_file import PlanFile, plan_text
-from evalkit.core.runs import Run
+from evalkit.core.prompts.skills import load_skill
 from evalkit.core.selfcheck.definitions import metrics_in
-from evalkit.core.skills import load_skill
+from evalkit.core.store.drafts import Drafted
+from evalkit.core.store.plan_file import PlanFile, plan_text
+from evalkit.core.store.runs import Run
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import AgentSummary, Damage, Plan, PlannedMetric, Scenario

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from evalkit.core.skills import Skill, list_skills
+from evalkit.core.prompts.skills import Skill, list_skills
 from evalkit.records.profile import Profile
 from evalkit.records.trial import Trial, calls_in
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import BaseModel
 
+from evalkit.core.graders.grader import Grader, Metric
 from evalkit.core.graders.judge_pairs import against_reference
 from evalkit.core.graders.judge_scales import Scale, scale_in
-from evalkit.core.graders.metric import Grader, Metric
 from evalkit.core.model import Model, can_see, chosen_model
-from evalkit.core.skills import Skill, load_skill
-from evalkit.core.transcript import images_of, transcript_of
+from evalkit.core.prompts.skills import Skill, load_skill
+from evalkit.core.prompts.transcript import images_of, transcript_of
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import MetricKind, PlannedMetric
 from evalkit.records.score import Score

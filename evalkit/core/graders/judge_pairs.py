@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from evalkit.core.model import Model, chosen_model
 from evalkit.core.progress import in_parallel
-from evalkit.core.runs import Run
-from evalkit.core.skills import Skill, load_skill
-from evalkit.core.transcript import BUDGET, transcript_of
+from evalkit.core.prompts.skills import Skill, load_skill
+from evalkit.core.prompts.transcript import BUDGET, transcript_of
+from evalkit.core.store.runs import Run
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.score import Score
 from evalkit.records.trial import Trial

@@ -6,8 +6,8 @@ from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from evalkit.core.reporting.source import Line
-from evalkit.core.runs import TrialKey
 from evalkit.core.scoring.scores import Scores
+from evalkit.core.store.runs import TrialKey
 from evalkit.inside.lines import marks
 from evalkit.records.trace import ToolCall
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.runner import fingerprint
-from evalkit.core.runs import Run
+from evalkit.core.store.runs import Run
 from evalkit.records.errors import EvalkitError
 from evalkit.records.profile import Profile
 

@@ -14,9 +14,9 @@ from evalkit.core.reporting.contents import (
     SuiteFault,
 )
 from evalkit.core.reporting.source import agent_changed
-from evalkit.core.runs import TrialKey
 from evalkit.core.scoring.comparison import compare
 from evalkit.core.scoring.scores import Scores
+from evalkit.core.store.runs import TrialKey
 from evalkit.records.plan import PlannedMetric
 from evalkit.records.score import Status
 from evalkit.records.trial import UNANSWERED

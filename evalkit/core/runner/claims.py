@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from evalkit.core.files import locked
 from evalkit.core.progress import Progress, say
-from evalkit.core.runs import Run, RunInfo
+from evalkit.core.store.runs import Run, RunInfo
 from evalkit.core.workspace import Workspace
 
 

@@ -16,7 +16,7 @@ from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 
 if TYPE_CHECKING:
-    from evalkit.core.runs import Run
+    from evalkit.core.store.runs import Run
     from evalkit.core.workspace import Workspace
 
 # Written by the user's tools as they work. A notebook that holds the agent counts through its code instead, and

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
+from evalkit.core.prompts.skills import load_skill
 from evalkit.core.runner.attempt import Fault
-from evalkit.core.skills import load_skill
 from evalkit.records.case import Case
 from evalkit.records.errors import ModelError
 from evalkit.records.trace import Message

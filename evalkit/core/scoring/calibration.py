@@ -5,8 +5,8 @@ from collections import Counter
 from msgspec import Struct
 
 from evalkit import stats
-from evalkit.core.runs import TrialKey
 from evalkit.core.scoring.scores import Scores
+from evalkit.core.store.runs import TrialKey
 from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
 from evalkit.records.trial import UNANSWERED

@@ -12,7 +12,7 @@ from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from evalkit.core.files import digest
-from evalkit.core.graders.metric import Metric
+from evalkit.core.graders.grader import Metric
 from evalkit.core.scoring.own_modules import OwnModules
 from evalkit.records.errors import EvalkitError
 

@@ -8,13 +8,13 @@ from typing import Any
 import msgspec
 
 from evalkit.core.files import digest, valid_text
-from evalkit.core.graders.metric import Grader
+from evalkit.core.graders.grader import Grader
 from evalkit.core.progress import in_parallel, say
-from evalkit.core.runs import Run
 from evalkit.core.scoring.loading import describe_fault, load_module
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.scoring.sheet import Column, Line, Sheet, answer_key
 from evalkit.core.secrets import MASK
+from evalkit.core.store.runs import Run
 from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import PlannedMetric

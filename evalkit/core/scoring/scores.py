@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from evalkit import stats
 from evalkit.core.files import StrPath, write_file
-from evalkit.core.labels import add_labels, by_trial, default_rater, majority, read_labels
 from evalkit.core.project import note_export
-from evalkit.core.runs import Run, TrialKey
 from evalkit.core.scoring.sheet import Sheet
 from evalkit.core.scoring.suite import CaseResult, SuiteFinding, suite_findings
 from evalkit.core.scoring.verdicts import verdict_of
+from evalkit.core.store.labels import add_labels, by_trial, default_rater, majority, read_labels
+from evalkit.core.store.runs import Run, TrialKey
 from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import Passing, PlannedMetric
 from evalkit.records.score import Label, Score, Status

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from evalkit.core.files import write_file
 from evalkit.core.progress import say
-from evalkit.core.runs import Run
+from evalkit.core.store.runs import Run
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.score import Score

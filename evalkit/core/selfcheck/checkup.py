@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from evalkit.core.progress import say
+from evalkit.core.prompts.transcript import transcript_of
 from evalkit.core.scoring.loading import load_metrics
 from evalkit.core.selfcheck.findings import Checkup, Finding, Result
 from evalkit.core.selfcheck.reading import faults_in
 from evalkit.core.selfcheck.safety import unsafe_in
 from evalkit.core.selfcheck.tryout import Attempt, Tryout, attempt, try_apart
-from evalkit.core.transcript import transcript_of
 from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import Plan, PlannedMetric

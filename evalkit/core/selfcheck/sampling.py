@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from evalkit.core.runs import Run
+from evalkit.core.store.runs import Run
 from evalkit.records.trial import UNANSWERED, Trial, calls_in
 
 READ, KEPT = 100, 16

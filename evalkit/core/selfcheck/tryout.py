@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from evalkit.core.graders.metric import Grader
+from evalkit.core.graders.grader import Grader
 from evalkit.core.scoring.loading import load_metrics
 from evalkit.core.scoring.scorer import grade
 from evalkit.core.secrets import keyless_variables

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 import evalkit as ek
-from evalkit.core.runs import RunInfo
+from evalkit.core.store.runs import RunInfo
 from evalkit.records.errors import ModelError
 from tests.benchmarks.drafting.exam import OUTAGE, Exam, Marks
 from tests.benchmarks.drafting.tasks import Task

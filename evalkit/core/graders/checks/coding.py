@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from evalkit.core.files import write_file
 from evalkit.core.graders.checks.evidence import decide
-from evalkit.core.graders.metric import current_workspace
+from evalkit.core.graders.grader import current_workspace
 from evalkit.core.project import project_files
 from evalkit.core.secrets import keyless_variables
 from evalkit.records.errors import EvalkitError

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from evalkit.core.graders.deep_eval import corrections
 from evalkit.core.graders.deep_eval.importing import import_deepeval
-from evalkit.core.graders.metric import Grader, Metric
+from evalkit.core.graders.grader import Grader, Metric
 from evalkit.core.model import Model, chosen_model
-from evalkit.core.skills import load_skill
-from evalkit.core.transcript import transcript_of
+from evalkit.core.prompts.skills import load_skill
+from evalkit.core.prompts.transcript import transcript_of
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import MetricKind, PlannedMetric
 from evalkit.records.score import Score

@@ -9,8 +9,8 @@ from typing import Any
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, Turn
 from deepeval.test_case import ToolCall as TheirCall
 
-from evalkit.core.timeline import Event, timeline_of
-from evalkit.core.transcript import BUDGET
+from evalkit.core.prompts.timeline import Event, timeline_of
+from evalkit.core.prompts.transcript import BUDGET
 from evalkit.records.case import Case
 from evalkit.records.trace import Document, Message, ToolCall, Trace
 from evalkit.records.trial import Trial

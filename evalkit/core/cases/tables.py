@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from pydantic_core import from_json
 
-from evalkit.core.case_fields import TASK_FIELDS, Row, as_typed, cases_of, field_named
+from evalkit.core.cases.fields import TASK_FIELDS, Row, as_typed, cases_of, field_named
 from evalkit.core.files import StrPath, as_json, read_text
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError

@@ -14,10 +14,10 @@ import msgspec
 from msgspec import Struct
 
 from evalkit.core.files import write_file
-from evalkit.core.labels import add_labels, read_labels
 from evalkit.core.project import note_export
-from evalkit.core.runs import Run, RunInfo
 from evalkit.core.scoring.sheet import Sheet
+from evalkit.core.store.labels import add_labels, read_labels
+from evalkit.core.store.runs import Run, RunInfo
 from evalkit.core.traces.documents import is_gzipped, unpack
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError

@@ -7,7 +7,7 @@ so nothing that an agent or a tool writes can pose as another step.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from evalkit.core.timeline import Event, span_of, timeline_of
+from evalkit.core.prompts.timeline import Event, span_of, timeline_of
 from evalkit.records.trace import Document, Message, Span, ToolCall, Trace
 from evalkit.records.trial import Trial
 from evalkit.records.wording import BASE64, as_text, shortened

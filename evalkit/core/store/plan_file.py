@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from evalkit.core.drafts import Draft
+from evalkit.core.store.drafts import Draft
 from evalkit.records.errors import EvalkitError
 from evalkit.records.plan import AgentSummary, Named, Passing, Plan, PlannedMetric, Scenario, field_name
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from evalkit.core.case_fields import case_of, field_named, fields_of, free_id, with_ids
-from evalkit.core.case_tables import json_cases, read_cases, table_cases
-from evalkit.core.drafts import Draft
+from evalkit.core.cases.fields import case_of, field_named, fields_of, free_id, with_ids
+from evalkit.core.cases.tables import json_cases, read_cases, table_cases
 from evalkit.core.files import StrPath, as_json, digest, stamp_of
+from evalkit.core.store.drafts import Draft
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Trace

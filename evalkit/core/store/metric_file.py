@@ -5,8 +5,8 @@ import sys
 from importlib.metadata import packages_distributions
 from typing import Any
 
-from evalkit.core.drafts import Draft
 from evalkit.core.selfcheck.definitions import metrics_in
+from evalkit.core.store.drafts import Draft
 
 
 class MetricFile(Draft):

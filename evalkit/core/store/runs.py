@@ -161,7 +161,7 @@ class Run(Shown):
 
     def save(self, path: StrPath) -> Path:
         """Write one file from which a teammate's `import_traces` restores the cases, trials and scores."""
-        from evalkit.core.run_archive import save_run
+        from evalkit.core.store.run_archive import save_run
 
         return save_run(self, Path(path))
 
