@@ -112,6 +112,7 @@ def _holding(value: bytes) -> Callable[[bytes], bool]:
 
 
 _KEYS = [(_finder(pattern), re.compile(pattern)) for pattern in (*_PATTERNS, _PAIR)]
+_may_hold_pair = _finder(_PAIR)
 _may_hold_field = _finder(_FIELD_HINT)
 _may_hold_any = _finder(*_PATTERNS, _PAIR, _FIELD_HINT)
 # These match wherever the one above does, but start with fixed strings, so a whole trace is ruled out quickly.
@@ -183,7 +184,9 @@ class Masker:
             return found[0] if masked == text else msgspec.json.encode(masked) + (found["colon"] or b"")
 
         if _may_hold_any(part) or any(check(part) for check in self._value_checks):
-            return _STRING_OR_BRACE.sub(mask, re.sub(_PAIR, _masked_key, part.decode()).encode())
+            if _may_hold_pair(part):  # a name and its value may be two strings
+                part = re.sub(_PAIR, _masked_key, part.decode()).encode()
+            return _STRING_OR_BRACE.sub(mask, part)
         return part
 
 

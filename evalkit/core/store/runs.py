@@ -138,9 +138,10 @@ class Run(Shown):
                 plain = msgspec.json.encode(trial)
                 if (line := masker.json(plain)) is not plain:
                     trial = _trial.decode(line)
-                if MASKED not in self.info.notes and MASK.encode() in line and MASK in repr(trial.content):
+                content = msgspec.json.encode(trial.content, order="deterministic")
+                if MASKED not in self.info.notes and MASK.encode() in content:
                     self.describe(notes=[*self.info.notes, MASKED])
-                row = _summarise(trial, trials.tell(), len(line))
+                row = _summarise(trial, digest(content), trials.tell(), len(line))
                 with writing(path, make_folder=False):
                     for file, record in ((trials, line), (index, msgspec.json.encode(row))):
                         file.write(record + b"\n")
@@ -229,7 +230,7 @@ def _write_info(path: Path, info: RunInfo, workspace: "Workspace") -> None:
     write_file(path / "run.json", msgspec.json.format(workspace.masker.json(msgspec.json.encode(info))))
 
 
-def _summarise(trial: Trial, offset: int, size: int) -> Row:
+def _summarise(trial: Trial, content: str, offset: int, size: int) -> Row:
     return Row(
         test_id=trial.case.test_id,
         index=trial.index,
@@ -239,7 +240,7 @@ def _summarise(trial: Trial, offset: int, size: int) -> Row:
         text=trial.text[:PREVIEW],
         seconds=trial.seconds,
         usage=trial.trace.usage if trial.trace else Usage(),
-        digest=digest(trial.content),
+        digest=content,
         offset=offset,
         size=size,
     )
