@@ -70,7 +70,7 @@ def tasks_of(agents):
 
 
 def halves(agents):
-    """Skills and checks may be improved by looking at the tuning half, and never at the other."""
+    """A seeded split, so that a change made by looking at one half can be measured on the other."""
     tuning = picked(agents, len(agents) // 2)
     return {"tuning": tuning, "held-out": [agent for agent in agents if agent not in tuning]}
 
