@@ -1,6 +1,7 @@
 """Which view shows which record."""
 
 import sys
+from collections import deque
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from evalkit.records.shown import Shown
 from evalkit.views.markup import assets, macros, render
 
 if TYPE_CHECKING:
-    from evalkit.views.widget import View
+    from evalkit.views.widget import View, Widget
 
 # By name, so that showing one record does not import the modules of all the others.
 VIEWS = {
@@ -22,6 +23,8 @@ VIEWS = {
     "Run": "run_browser.RunBrowser",
     "Scores": "labelling.ScoreReview",
 }
+# Running a cell again leaves its old widget open, so only the newest are kept up to date.
+_recent: "deque[Widget]" = deque(maxlen=50)
 
 
 def review(thing: Shown) -> None:
@@ -69,9 +72,17 @@ def _live(view: "View", plain: str) -> Any:
 
     widget = Widget(view, on_change=lambda: output.update(static(), raw=True))
     output = import_module("IPython.display").display(static(), raw=True, display_id=True)
-    _kernel().events.register("post_run_cell", lambda _: widget.send({"after_cell": True}))
+    if not _recent:
+        _kernel().events.register("post_run_cell", _refresh)
+    _recent.append(widget)
     data, metadata = widget._repr_mimebundle_() or ({}, {})
     return data | {"text/plain": "", "text/html": "<!-- The static form is the output above. -->"}, metadata
+
+
+def _refresh(_: object) -> None:
+    """A cell may have changed what the widgets show."""
+    for widget in _recent:
+        widget.send({"after_cell": True})
 
 
 def _card(record: Any) -> str:

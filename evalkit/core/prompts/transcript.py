@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from evalkit.core.prompts.timeline import Event, span_of, timeline_of
 from evalkit.records.trace import Document, Message, Span, ToolCall, Trace
-from evalkit.records.trial import Trial
+from evalkit.records.trial import Trial, gist
 from evalkit.records.wording import BASE64, as_text, shortened
 
 BUDGET = 100_000
@@ -95,9 +95,8 @@ def _endings(trial: Trial) -> Iterator[Entry]:
     if trial.outcome is not None:
         yield _entry("End state of the environment", trial.outcome)
     if trial.ended_by != "answer":
-        # A traceback's frames hold paths that differ between machines; its last line says what happened.
-        last_line = (trial.error or "").strip().rpartition("\n")[2]
-        yield _entry("Ended by", f"{trial.ended_by}\n{last_line}".strip())
+        # A traceback's frames hold paths that differ between machines.
+        yield _entry("Ended by", f"{trial.ended_by}\n{gist(trial.error)}".strip())
 
 
 def _entry(heading: str, value: Any) -> Entry:
