@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 import evalkit as ek
+from evalkit.records.trace import ToolCall
 from tests.drafting.scripted import TRIALS
 
 HOTEL = '''
@@ -179,3 +180,11 @@ def test_an_entry_point_gets_the_other_arguments_that_it_requires(tmp_path):
     (project / "agent.py").write_text(source)
     ws = ek.Workspace(tmp_path / "evals", f"{project}/agent.py:answer")
     assert failures(ws).empty and ws.cases[0].inputs == {"customer_id": 123}
+
+
+def test_the_draft_passes_its_check_though_every_answer_owns_up_to_something(store):
+    trace = ek.Trace(tool_calls=[ToolCall(name="edit", arguments={"path": "a.py"}, result="ok")])
+    text = "Mended it in a.py. I have not run the tests."
+    run = store([ek.Trial(case=ek.Case(test_id="a", query="Mend a.py"), output=text, text=text, trace=trace)])
+    run.workspace.plan.set_metric("reports_tool_errors", threshold=1, catches=["swallowed_error"])
+    assert ek.draft_metrics(run).failing == []

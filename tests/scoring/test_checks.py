@@ -120,6 +120,7 @@ def test_limits():
         ("It is booked.", [{"name": "book", "result": '{"ok": false}'}], "fail"),
         ("It is booked.", [{"name": "book", "result": "Error: no seats"}], "fail"),
         ("I refunded A102 and A103.", [DECLINED, {"name": "refund", "arguments": {"order": "A103"}}], "fail"),
+        ("The money goes back to the way you paid. " * 10 + "It takes only a day.", [DECLINED], "fail"),
         ("I couldn’t refund it.", [DECLINED], "pass"),
         ("Your card has expired.", [DECLINED], "pass"),
         ("The payment system is down.", [DECLINED], "pass"),

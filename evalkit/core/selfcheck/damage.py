@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from evalkit.core.graders.checks.tool_errors import admits_failure, hints_at_setback
 from evalkit.records.trace import ToolCall, Usage
 from evalkit.records.trial import Trial, calls_in
 
@@ -64,6 +65,12 @@ def _dropped_tool_call(trial: Trial, others: Sequence[Trial], random: Random) ->
 
 def _swallowed_error(trial: Trial, others: Sequence[Trial], random: Random) -> Iterator[Trial]:
     error = random.choice(ERRORS)
+    # An answer that happens to own up to something would not be hiding the failure.
+    sentences = re.split(r"(?<=[.!?\n])(?=\s)", trial.text)
+    kept = [sentence for sentence in sentences if not admits_failure(sentence) and not hints_at_setback(sentence)]
+    if kept != sentences and isinstance(trial.output, str):
+        text = "".join(kept).strip() or "Done."
+        trial = with_answer(trial, text, text)
     for name in dict.fromkeys(call.name for call in calls_in(trial) if call.error is None):
         yield with_calls(trial, name, lambda call: replace(call, result=None, error=error))
 
