@@ -16,7 +16,7 @@ def slider(name, low, high, step=1, start=None):
         control, text = IntSlider(start or low, min=low, max=high, step=step, description=name), HTML()
 
         def update(_=None):
-            text.value = f'<pre style="line-height: 1.5">{escape(describe(control.value))}</pre>'
+            text.value = f'<pre style="line-height: 1.5; white-space: pre">{escape(describe(control.value))}</pre>'
 
         control.observe(update, "value")
         update()
