@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from evalkit.core.files import digest
+from evalkit.core.files import StrPath, digest, write_file
 from evalkit.records.errors import EvalkitError
 
 PROJECT_MARKS = ("pyproject.toml", "setup.py", "requirements.txt", "package.json", ".git")
@@ -118,13 +118,15 @@ def _is_source(folder: Path) -> bool:
     return not (folder.name in NOT_SOURCE or is_virtualenv or is_workspace(folder))
 
 
-def note_export(cache: Path, file: Path) -> None:
-    """Remember that evalkit wrote `file`, so that a report saved beside the agent is not taken for a change to it."""
+def export(cache: Path, place: StrPath, content: str | bytes) -> Path:
+    """Write a file that the user named, and remember it so that one beside the agent is not taken for a change."""
+    write_file(file := Path(place).expanduser(), content)
     with suppress(OSError):  # the worst that follows is a run that is not reopened
         (cache / "exports").mkdir(parents=True, exist_ok=True)
         (cache / "exports" / digest(file.read_bytes())).touch()
+    return file
 
 
 def exports(cache: Path) -> set[str]:
-    """The digests of the files given to `note_export`."""
+    """The digests of the files written by `export`."""
     return {mark.name for mark in cache.glob("exports/*")}

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from evalkit.core.files import StrPath, write_file
+from evalkit.core.files import StrPath
 from evalkit.core.progress import say
-from evalkit.core.project import note_export
+from evalkit.core.project import export
 from evalkit.core.reporting.baseline import Baseline
 from evalkit.core.reporting.causes import Cause, find_causes
 from evalkit.core.reporting.gate_rules import RERUNS, Alarm, alarms_of, gaps_in
@@ -95,10 +95,10 @@ def gate(
         # CI shows these files, so they must not be missing or left over from a pass.
         for given, template in ((junit, "stopped.xml"), (summary, "stopped.md")):
             if given:
-                _export(ws, given, render(template, name=ws.path.name, reason=ws.masker.text(str(error))))
+                export(ws.cache, given, render(template, name=ws.path.name, reason=ws.masker.text(str(error))))
         raise
-    _export(ws, junit or result.scores.run.path / "gate.xml", result.junit())
-    _export(ws, summary or result.scores.run.path / "gate.md", result.markdown())
+    export(ws.cache, junit or result.scores.run.path / "gate.xml", result.junit())
+    export(ws.cache, summary or result.scores.run.path / "gate.md", result.markdown())
     return result
 
 
@@ -124,11 +124,6 @@ def _result(ws: Workspace, repeats: int, min_pass_rate: float | None, run_option
         notes=[*(f"{alarm.message} Reruns did not confirm it." for alarm in cleared), *_notes(scores, baseline)],
         causes=[cause for cause in causes if blamed.intersection(cause.test_ids)],
     )
-
-
-def _export(ws: Workspace, place: StrPath, text: str) -> None:
-    write_file(path := Path(place).expanduser(), text)
-    note_export(ws.cache, path)
 
 
 def write_baseline(ws: Workspace | StrPath | Scores, *, repeats: int = 3, **run_options: Any) -> Path:

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from evalkit.core.files import StrPath, write_file
-from evalkit.core.project import note_export
+from evalkit.core.files import StrPath
+from evalkit.core.project import export
 from evalkit.core.reporting.causes import Cause, Place
 from evalkit.core.reporting.charts import chart_of
 from evalkit.core.reporting.pages import render
@@ -130,9 +130,7 @@ class Report(Struct, Shown, frozen=True, kw_only=True):
         forms = {".html": self.html, ".htm": self.html, ".md": self.markdown, ".json": self.json}
         if path.suffix.lower() not in forms:
             raise EvalkitError(f"Cannot tell what to write to {path}. End its name with .html, .md or .json.")
-        write_file(path, forms[path.suffix.lower()]())
-        note_export(self.path.parent / ".cache", path)
-        return path
+        return export(self.path.parent / ".cache", path, forms[path.suffix.lower()]())
 
     def __str__(self) -> str:
         causes = [f"  {number}. {cause!r}" for number, cause in enumerate(self.causes[:5], 1)]

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from msgspec.structs import replace
 
 from evalkit import stats
-from evalkit.core.files import StrPath, write_file
-from evalkit.core.project import note_export
+from evalkit.core.files import StrPath
+from evalkit.core.project import export
 from evalkit.core.scoring.sheet import Sheet
 from evalkit.core.scoring.suite import CaseResult, SuiteFinding, suite_findings
 from evalkit.core.scoring.verdicts import verdict_of
@@ -196,11 +196,10 @@ class Scores(Shown):
 
     def to_csv(self, path: StrPath) -> Path:
         """Save `to_frame()` for a spreadsheet. Text that would run as a formula gets a leading apostrophe."""
-        file, text = Path(path).expanduser(), io.StringIO()
+        text = io.StringIO()
         csv.writer(text).writerows([COLUMNS, *([_inert(cell) for cell in row] for row in self._rows())])
-        write_file(file, text.getvalue().encode("utf-8-sig"))  # Excel reads UTF-8 only with the mark
-        note_export(self.run.workspace.cache, file)
-        return file
+        # Excel reads UTF-8 only with the byte-order mark.
+        return export(self.run.workspace.cache, path, text.getvalue().encode("utf-8-sig"))
 
     def __repr__(self) -> str:
         return f"<Scores of {self.run.name}: {self.pass_rate}>"

@@ -13,8 +13,7 @@ from typing import BinaryIO
 import msgspec
 from msgspec import Struct
 
-from evalkit.core.files import write_file
-from evalkit.core.project import note_export
+from evalkit.core.project import export
 from evalkit.core.scoring.sheet import Sheet
 from evalkit.core.store.labels import add_labels, read_labels
 from evalkit.core.store.runs import Run, RunInfo
@@ -50,9 +49,7 @@ def save_run(run: Run, path: Path) -> Path:
     with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=6, mtime=0) as file:
         for record in chain([Header(FORMAT, run.info, len(run), cases, Sheet.load(run), labels)], run):
             file.write(masker.json(msgspec.json.encode(record)) + b"\n")
-    write_file(path, packed.getvalue())
-    note_export(ws.cache, path)
-    return path
+    return export(ws.cache, path, packed.getvalue())
 
 
 def is_saved_run(path: Path) -> bool:
