@@ -5,12 +5,12 @@ says where. Both only grow. A trial exists once its row is complete, so a kill m
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -65,10 +65,6 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     digest: str
     offset: int
     size: int
-
-
-class Appender(Protocol):
-    def __call__(self, trial: Trial) -> Row: ...
 
 
 _trial = msgspec.json.Decoder(Trial)
@@ -129,7 +125,7 @@ class Run(Shown):
         _write_info(self.path, self.info, self.workspace)
 
     @contextmanager
-    def appending(self) -> Iterator[Appender]:
+    def appending(self) -> Iterator[Callable[[Trial], Row]]:
         """Give a function that masks a trial and saves it at once. One writer holds a run at a time."""
         masker, path = self.workspace.masker, self.path / "trials.jsonl"
         with locked(self.path / ".lock"), _tail(path) as trials, _tail(self.path / "index.jsonl") as index:
@@ -195,14 +191,17 @@ class Runs(Sequence[Run]):
         paths = sorted((file.parent for file in self._folder.glob("*/run.json")), key=lambda path: natural(path.name))
         return [Run(self._workspace, path) for path in paths]
 
+    def _listed(self) -> list[Run]:
+        return [run for run in self._all() if not run.info.aside]
+
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(self._listed())
 
     def __iter__(self) -> Iterator[Run]:
-        return (run for run in self._all() if not run.info.aside)
+        return iter(self._listed())
 
     def __getitem__(self, key: int | str) -> Run:  # type: ignore[override]
-        runs = self._all() if isinstance(key, str) else list(self)
+        runs = self._all() if isinstance(key, str) else self._listed()
         with suppress(IndexError):
             return [run for run in runs if run.name == key][-1] if isinstance(key, str) else runs[key]
         names = ", ".join(dict.fromkeys(run.name for run in runs)) or "none yet; call run_trials or import_traces"
@@ -223,7 +222,7 @@ class Runs(Sequence[Run]):
         return Run(self._workspace, path)
 
     def __repr__(self) -> str:
-        return repr(list(self))
+        return repr(self._listed())
 
 
 def _write_info(path: Path, info: RunInfo, workspace: "Workspace") -> None:
