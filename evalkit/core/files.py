@@ -6,9 +6,9 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -19,6 +19,19 @@ if TYPE_CHECKING:
 
 StrPath = str | os.PathLike[str]
 _canonical = msgspec.json.Encoder(order="deterministic", enc_hook=str)
+
+
+class Stamp(NamedTuple):
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the file's clock has moved on, so that no later change can have the same stamp."""
+        tick = 0.05 if self.changed_ns % 10**9 else 2  # some file systems count in whole seconds, or in twos
+        return time.time() - self.changed_ns / 10**9 > tick
 
 
 def digest(value: Any) -> str:
@@ -69,14 +82,13 @@ def yaml_reader() -> "YAML":
     return reader
 
 
-def stamp_of(path: Path) -> tuple[int, ...] | None:
-    """What any later change to the file will alter. None if it is missing, or so new that its times could repeat."""
-    with suppress(OSError):
+def stamp_of(path: Path) -> Stamp | None:
+    """What changes when the file does, or None if it is missing."""
+    try:
         status = path.stat()
-        tick = 0.05 if status.st_ctime_ns % 10**9 else 2  # some file systems count in whole seconds, or in twos
-        if time.time() - status.st_ctime > tick:
-            return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return None
+    except OSError:
+        return None
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @contextmanager
@@ -100,6 +112,18 @@ def write_file(path: Path, content: str | bytes) -> None:
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
+
+
+def append_lines(path: Path, lines: bytes) -> None:
+    """Add to the end of `path`, at a cost that does not grow with the file."""
+    with writing(path):
+        size = path.stat().st_size
+        try:
+            with path.open("ab") as file:
+                file.write(lines)
+        except OSError:
+            os.truncate(path, size)  # half a line would make the whole file unreadable
+            raise
 
 
 @contextmanager

@@ -138,6 +138,10 @@ class Masker:
         self._values = sorted(values, key=len, reverse=True)
         self._value_checks = [_holding(value.encode(errors="replace")) for value in self._values]
 
+    def known_in(self, text: str) -> list[str]:
+        """The values of secret variables that the text holds, longest first. These are real, unlike a key's shape."""
+        return [value for value in self._values if value in text]
+
     def text(self, text: str) -> str:
         for value in self._values:
             text = text.replace(value, MASK)

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 import evalkit as ek
+from evalkit.core.files import stamp_of
 from evalkit.core.runner import is_current
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.store.runs import Run, TrialKey
@@ -130,8 +131,7 @@ class RunBrowser(TreeView):
 
     def _stamp(self) -> str:
         files = [self.run.path / name for name in ("run.json", "index.jsonl", "scores.json")]
-        found = [file.stat() for file in [*files, self.run.workspace.path / "labels.jsonl"] if file.exists()]
-        return str([(stat.st_mtime_ns, stat.st_size) for stat in found])
+        return str([stamp_of(file) for file in [*files, self.run.workspace.path / "labels.jsonl"]])
 
 
 def can_finish(run: Run) -> bool:

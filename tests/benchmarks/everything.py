@@ -161,6 +161,7 @@ def cases(folder, size):
     yield "`ws.cases[i]`, each by position and id", lambda: [(ws.cases[n], ws.cases[f"c{n}"]) for n in range(size)]
     yield "`ws.cases.to_frame`, `coverage`", lambda: (ws.cases.to_frame(), ws.cases.coverage())
     yield "Widget: case grid", lambda: shown(ws.cases)
+    yield "`ws.cases.add`, each in a loop", lambda: [ws.cases.add(query=f"Where is order {n}?") for n in range(size)]
 
 
 def runs(folder, size):

@@ -1,5 +1,7 @@
+import json
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -120,3 +122,58 @@ def test_an_outside_edit_is_seen_even_if_it_keeps_the_files_size_and_date(cases,
     os.utime(cases.path, ns=(before.st_atime_ns, before.st_mtime_ns))
     time.sleep(pause)
     assert cases["a"].metadata == {"Owner": "dev"}
+
+
+def test_a_loop_of_adds_only_appends_and_still_knows_every_id(cases):
+    inode = cases.add(query="same").path.stat().st_ino
+    for _ in range(3):
+        assert cases.add(query="same").path.stat().st_ino == inode
+    assert len({case.test_id for case in ek.read_cases(cases.path)}) == len(cases) == 6
+    for taken in ("a", cases[-1].test_id):
+        with pytest.raises(ek.EvalkitError, match="already has"):
+            cases.add(test_id=taken, query="again")
+    with pytest.raises(ek.EvalkitError, match=r"cases\.jsonl"):
+        cases.add(test_id="b", query="deep", reference=json.loads("[" * 201 + "]" * 201))
+    assert len(cases.add(test_id="b", query="fine")) == 7
+
+
+def test_an_edit_between_two_adds_is_kept(cases):
+    cases.add(test_id="b", query="first")
+    cases.path.write_text('[{"id": "c", "query": "by hand"}]', "utf-16")
+    assert [case.test_id for case in cases.add(test_id="b", query="second")] == ["c", "b"]
+
+
+def test_two_views_can_add_at_once(cases):
+    views = [cases, ek.Workspace(cases.workspace.path).cases]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: views[n % 2].add(query="same"), range(40)))
+    assert len(cases) == 42
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda cases, text: cases.add(query=text),
+        lambda cases, text: cases.add("first").add(inputs={"headers": [text]}),
+        lambda cases, text: cases.update("a", reference=text),
+        lambda cases, text: cases.save([ek.Case(query=text)]),
+        lambda cases, text: cases.paste(text).paste(text),
+        lambda cases, text: cases.write(json.dumps({"query": text})),
+    ],
+)
+def test_a_real_key_is_masked_with_a_word_and_a_made_up_one_is_kept(cases, edit, monkeypatch, tmp_path, capsys):
+    made_up = "sk-" + "ant-api03-abcdefgh12345678"
+    monkeypatch.setenv("SHOP_API_KEY", "Zq7shell4Xw9")
+    (tmp_path / "keys").write_text("DB_TOKEN=Zq7dotenv4Xw9")
+    cases = ek.Workspace(tmp_path, env_file=tmp_path / "keys").cases
+    saved = edit(cases, f"Try Zq7shell4Xw9 or Zq7dotenv4Xw9 or {made_up}").text
+    assert saved.count(f"Try [masked] or [masked] or {made_up}") == 1 and "Zq7" not in saved
+    assert "is saved in cases.jsonl as [masked]" in capsys.readouterr().err
+
+
+def test_a_key_put_in_the_file_by_hand_stays_there_and_is_not_copied(cases, monkeypatch):
+    monkeypatch.setenv("SHOP_PASSWORD", "12345678")
+    assert cases.add(test_id="n", inputs={"order": 12345678})["n"].inputs == {"order": 12345678}
+    cases.path.write_text('{"id": "a", "query": "Log in with 12345678"}')
+    assert cases.update("a", scenario="login").add("More")["a"].query == "Log in with 12345678"
+    assert "12345678" not in cases.archive().read_text()

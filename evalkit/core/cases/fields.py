@@ -1,9 +1,11 @@
 """From a row, with whatever column names people gave it, to a Case with an id of its own."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -95,26 +97,24 @@ def field_named(column: str) -> str | None:
     return None if key == column else field
 
 
-def with_ids(cases: list[Case]) -> list[Case]:
+def with_ids(cases: list[Case], taken: Container[str] = ()) -> list[Case]:
     """Name each case that has no id after what it asks, so that adding or moving rows renames nothing."""
-    taken = {case.test_id for case in cases}
-    if "" not in taken:
-        return cases
-    named, copies = [], dict[str, int]()
+    own = {case.test_id for case in cases}
+    named, copies = [], Counter[str]()
     for case in cases:
         if not case.test_id:
             stem = f"case-{digest([case.query, case.inputs, case.turns, case.user])[:8]}"
-            copies[stem] = copies.get(stem, 0) + 1
-            case = msgspec.structs.replace(case, test_id=free_id(stem, taken, copies[stem]))
-            taken.add(case.test_id)
+            copies[stem] += 1
+            case = msgspec.structs.replace(case, test_id=free_id(stem, taken, own, number=copies[stem]))
+            own.add(case.test_id)
         named.append(case)
     return named
 
 
-def free_id(stem: str, taken: Container[str], number: int = 1) -> str:
-    while (test_id := stem if number == 1 else f"{stem}-{number}") in taken:
-        number += 1
-    return test_id
+def free_id(stem: str, *taken: Container[str], number: int = 1) -> str:
+    """The first of `stem`, `stem-2`, `stem-3` and so on that is not taken."""
+    names = (stem if each == 1 else f"{stem}-{each}" for each in count(number))
+    return next(name for name in names if not any(name in ids for ids in taken))
 
 
 def as_typed(value: Any) -> str:

@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
 from evalkit.core.cases.fields import case_of, field_named, fields_of, free_id, with_ids
 from evalkit.core.cases.tables import json_cases, read_cases, table_cases
-from evalkit.core.files import StrPath, as_json, digest, stamp_of
+from evalkit.core.files import Stamp, StrPath, append_lines, as_json, locked, stamp_of, write_file
+from evalkit.core.progress import say
+from evalkit.core.secrets import MASK
 from evalkit.core.store.drafts import Draft
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
@@ -19,6 +22,8 @@ from evalkit.records.trial import Trial
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+
 
 class _Parsed(msgspec.Struct, frozen=True):
     """The cases in a text. `stamp` is that of the file, if it is known to hold this text."""
@@ -26,7 +31,7 @@ class _Parsed(msgspec.Struct, frozen=True):
     text: str = ""
     cases: list[Case] = []
     by_id: dict[str, Case] = {}
-    stamp: tuple[int, ...] | None = None
+    stamp: Stamp | None = None
 
 
 class CaseFile(Draft, Sequence[Case]):
@@ -37,6 +42,7 @@ class CaseFile(Draft, Sequence[Case]):
 
     filename = "cases.jsonl"
     _parsed = _Parsed()
+    _after_add: tuple[Stamp | None, set[str]] = None, set()  # the file as `add` left it, and the ids in it
 
     def basis(self) -> Any:
         plan = self.workspace.plan.read()
@@ -44,6 +50,10 @@ class CaseFile(Draft, Sequence[Case]):
 
     def read(self) -> list[Case]:
         return list(self._current().cases)
+
+    def write(self, text: str, version: str | None = None) -> Self:
+        """Save new text, with any real key masked."""
+        return super().write(self._without_keys(text), version)
 
     def save(self, cases: Iterable[Case], version: str | None = None) -> Self:
         """Replace all the cases. What could not be read back, such as a duplicate id, is refused."""
@@ -56,40 +66,32 @@ class CaseFile(Draft, Sequence[Case]):
 
         `ws.cases.add(trace, expected_behavior="Declines the refund")` turns a production failure into a case.
         """
-        cases, version = self._checkout()
-        taken = {case.test_id for case in cases}
-        for source in sources or ([{}] if fields else []):
-            row = _row_of(source)
-            if isinstance(source, Trial | Trace):
-                row = self.workspace.masker.data(row)
-                row["test_id"] = free_id(row["test_id"], taken) if "test_id" in row else ""
-            cases.append(_changed(row, fields))
-            if cases[-1].test_id and cases[-1].test_id in taken:
-                raise EvalkitError(f"{self.path} already has a case {cases[-1].test_id!r}. Choose another id.")
-            taken.add(cases[-1].test_id)
-        return self.save(cases, version)
+        with locked(self._lock_path):
+            stamp, ids = self._after_add
+            if len(sources) <= 1 and stamp and stamp == stamp_of(self.path):  # a loop of calls rereads nothing
+                new = self._new_cases(sources, fields, ids)
+                append_lines(self.path, cases_text(new).encode())
+            else:
+                saved = self.read()
+                ids = {case.test_id for case in saved}
+                new = self._new_cases(sources, fields, ids)
+                write_file(self.path, cases_text(saved + new))
+            ids.update(case.test_id for case in new)
+            self._after_add = stamp_of(self.path), ids
+        return self
 
     def update(self, test_id: str, /, **fields: Any) -> Self:
         """Change some fields of one case and keep the rest. `None` clears a field; other names go to `metadata`."""
-        cases, version = self._checkout()
-        index = self._position(cases, test_id)
-        cases[index] = _changed(_row_of(cases[index]), fields)
-        return self.save(cases, version)
+        return self._replace({test_id}, lambda case: [_changed(_row_of(case), fields)])
 
     def remove(self, *test_ids: str) -> Self:
         """Delete the cases with these ids. To keep one but not run it, use `update(test_id, disabled=True)`."""
-        cases, version = self._checkout()
-        gone = set(test_ids)
-        if unknown := gone - {case.test_id for case in cases}:
-            raise self._unknown(min(unknown))
-        return self.save((case for case in cases if case.test_id not in gone), version)
+        return self._replace(set(test_ids), lambda case: [])
 
     def duplicate(self, test_id: str) -> Self:
         """Put a copy of a case right after it, under a new id."""
-        cases, version = self._checkout()
-        index = self._position(cases, test_id)
-        copy = msgspec.structs.replace(cases[index], test_id=free_id(test_id, {case.test_id for case in cases}))
-        return self.save([*cases[: index + 1], copy, *cases[index + 1 :]], version)
+        new_id = free_id(test_id, self)
+        return self._replace({test_id}, lambda case: [case, msgspec.structs.replace(case, test_id=new_id)])
 
     def paste(self, text: str) -> Self:
         """Append JSON or rows copied from a spreadsheet. With no header, the columns are query and reference."""
@@ -137,9 +139,12 @@ class CaseFile(Draft, Sequence[Case]):
 
     def _current(self) -> _Parsed:
         parsed, stamp = self._parsed, stamp_of(self.path)
-        return parsed if stamp and stamp == parsed.stamp else self._parse(self.text, stamp)
+        if stamp and stamp == parsed.stamp:
+            return parsed
+        trusted = stamp if stamp and stamp.is_settled else None
+        return self._parse(self.text, trusted)
 
-    def _parse(self, text: str, stamp: tuple[int, ...] | None = None) -> _Parsed:
+    def _parse(self, text: str, stamp: Stamp | None = None) -> _Parsed:
         parsed = self._parsed
         if text != parsed.text:
             cases = json_cases(text, str(self.path))
@@ -147,28 +152,55 @@ class CaseFile(Draft, Sequence[Case]):
         parsed = self._parsed = msgspec.structs.replace(parsed, stamp=stamp)
         return parsed
 
-    def _checkout(self) -> tuple[list[Case], str]:
-        text = self.text
-        return list(self._parse(text).cases), digest(text)
+    def _replace(self, test_ids: set[str], by: Callable[[Case], list[Case]]) -> Self:
+        version, parsed = self.version, self._current()
+        if unknown := test_ids - parsed.by_id.keys():
+            raise self._unknown(min(unknown))
+        groups = (by(case) if case.test_id in test_ids else [case] for case in parsed.cases)
+        return self.save(chain.from_iterable(groups), version)
 
     def _extend(self, new: list[Case]) -> Self:
-        saved = {case.test_id: case for case in self.read()}
-        return self.add(*(case for case in new if saved.get(case.test_id) != case))
+        saved = self._current().by_id
+        return self.add(*(case for case in self._as_saved(new) if saved.get(case.test_id) != case))
 
-    def _position(self, cases: list[Case], test_id: str) -> int:
-        for index, case in enumerate(cases):
-            if case.test_id == test_id:
-                return index
-        raise self._unknown(test_id)
+    def _new_cases(self, sources: Sequence[Any], fields: dict[str, Any], saved_ids: set[str]) -> list[Case]:
+        cases, new_ids = [], set[str]()
+        for source in sources or ([{}] if fields else []):
+            row = _row_of(source)
+            if isinstance(source, Trial | Trace):
+                row = self.workspace.masker.data(row)
+                row["test_id"] = free_id(row["test_id"], saved_ids, new_ids) if "test_id" in row else ""
+            case = _changed(row, fields)
+            if case.test_id and (case.test_id in saved_ids or case.test_id in new_ids):
+                raise EvalkitError(f"{self.path} already has a case {case.test_id!r}. Choose another id.")
+            cases.append(case)
+            new_ids.add(case.test_id)
+        return self._as_saved(cases, saved_ids)
+
+    def _as_saved(self, cases: list[Case], taken: Container[str] = ()) -> list[Case]:
+        """The cases as the file would give them back. What it could not is refused."""
+        return json_cases(self._without_keys(cases_text(cases, taken)), f"What was to be added to {self.path}")
+
+    def _without_keys(self, text: str) -> str:
+        """A made-up key may be a case's very input, so only real ones are masked. One put there by hand stays."""
+        for key in self.workspace.masker.known_in(text):
+            if key not in self.text and (masked := _masked_in_strings(text, key)) != text:
+                say(f"A real key from your environment is saved in {self.filename} as {MASK}. Use a made-up one.")
+                text = masked
+        return text
 
     def _unknown(self, test_id: str) -> EvalkitError:
         return EvalkitError(f"{self.path} has no case {test_id!r}. `ws.cases.to_frame()` lists the ids.")
 
 
-def cases_text(cases: Iterable[Case]) -> str:
+def cases_text(cases: Iterable[Case], taken: Container[str] = ()) -> str:
     as_json(cases := list(cases))  # before their ids are made from them
-    lines = (msgspec.json.format(as_json(case), indent=0) + b"\n" for case in with_ids(cases))
+    lines = (msgspec.json.format(as_json(case), indent=0) + b"\n" for case in with_ids(cases, taken))
     return b"".join(lines).decode()
+
+
+def _masked_in_strings(text: str, key: str) -> str:
+    return JSON_STRING.sub(lambda string: string[0].replace(key, MASK), text)
 
 
 def _changed(row: dict[str, Any], changes: dict[str, Any]) -> Case:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from evalkit.core.files import as_json, digest, locked, read_text, write_file
 from evalkit.core.progress import say
+from evalkit.core.secrets import MASK
 from evalkit.records.errors import Conflict, EvalkitError
 from evalkit.records.shown import Shown
 from evalkit.records.trace import Usage
@@ -52,6 +53,7 @@ class Draft(Shown):
     def __init__(self, workspace: "Workspace") -> None:
         self.workspace = workspace
         self.path = workspace.path / self.filename
+        self._lock_path = workspace.cache / f"{self.filename}.lock"
         self._origin_path = workspace.path / "drafts" / f"{self.path.stem}.json"
 
     def basis(self) -> Any:
@@ -100,7 +102,7 @@ class Draft(Shown):
 
     def write(self, text: str, version: str | None = None) -> Self:
         """Save new text. Given the `version` that was read, refuse to overwrite a later change."""
-        with locked(self.workspace.cache / f"{self.filename}.lock"):
+        with locked(self._lock_path):
             if version is not None and version != self.version:
                 raise Conflict(f"{self.path} was changed elsewhere. Reload it, then make your edit again.")
             write_file(self.path, text)
@@ -143,9 +145,12 @@ class Draft(Shown):
         return self
 
     def archive(self) -> Path:
-        """Keep a copy of the file as it is now."""
+        """Keep a copy of the file as it is now, but for any real key that was typed into it."""
+        text = self.text
+        for key in self.workspace.masker.known_in(text):
+            text = text.replace(key, MASK)
         copy = self._origin_path.with_name(f"{self.path.stem}-{self.version[:8]}{self.path.suffix}")
-        write_file(copy, self.text)
+        write_file(copy, text)
         return copy
 
     def _record(self, origin: Origin, **changes: Any) -> None:

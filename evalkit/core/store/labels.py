@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from evalkit.core.files import as_json, locked, read_text, write_file, writing
+from evalkit.core.files import append_lines, as_json, locked, read_text, write_file
 from evalkit.records.errors import EvalkitError
 from evalkit.records.score import Label
 
@@ -22,9 +22,11 @@ _label = msgspec.json.Decoder(Label)
 
 def read_labels(workspace: "Workspace") -> list[Label]:
     path, labels = workspace.path / "labels.jsonl", []
-    for number, line in enumerate(read_text(path).split("\n") if path.exists() else [], 1):
+    text = read_text(path) if path.exists() else ""
+    for number, line in enumerate(text.split("\n"), 1):
         try:
-            labels += [_label.decode(line)] if line.strip() else []
+            if line.strip():
+                labels.append(_label.decode(line))
         except (msgspec.DecodeError, RecursionError) as error:
             raise EvalkitError(f"{path}, line {number}: {error}. Correct or remove that line.") from None
     return labels
@@ -32,19 +34,12 @@ def read_labels(workspace: "Workspace") -> list[Label]:
 
 def add_labels(workspace: "Workspace", labels: Iterable[Label]) -> None:
     path, masker = workspace.path / "labels.jsonl", workspace.masker
-    added = b"".join(masker.json(as_json(label)) + b"\n" for label in labels)
+    lines = b"".join(masker.json(as_json(label)) + b"\n" for label in labels)
     with locked(workspace.cache / "labels.lock"):
         if not _ends_as_we_left_it(path):
             kept = read_text(path).rstrip() if path.exists() else ""
             write_file(path, f"{kept}\n" if kept else "")
-        size = path.stat().st_size
-        with writing(path):
-            try:
-                with path.open("ab") as file:
-                    file.write(added)
-            except OSError:
-                os.truncate(path, size)  # half a line would make the whole file unreadable
-                raise
+        append_lines(path, lines)
 
 
 def _ends_as_we_left_it(path: Path) -> bool:
