@@ -17,4 +17,5 @@ def draft_plan(ws: Workspace, goal: str | None = None, *, redraft: bool = False)
     require_workspace(ws)
     if goal is None:
         goal = ws.plan.origin.asked.get("goal", "")
-    return saved_plan(ws.plan, goal, redraft=redraft)
+    # Masked now, so that it is quoted in the YAML, where a bare [masked] would be a list.
+    return saved_plan(ws.plan, ws.masker.text(goal), redraft=redraft)

@@ -192,3 +192,8 @@ def test_a_case_that_asks_with_a_secret_can_still_be_corrected(store, tmp_path):
     run = store([ek.Trial(case=ws.cases["a"], outcome={"done": True})], METRICS, ws)
     ws.cases.update("a", expected={"done": True})
     assert ek.score(run).table["a", 0]["right_outcome"].status == "pass"
+
+
+def test_a_goal_that_starts_with_a_key_still_gives_a_readable_plan(support, tmp_path):
+    ws = ek.Workspace(tmp_path / "evals", f"{support}/agent.py:answer")
+    assert ek.draft_plan(ws, f"{KEYS['goal']} must never be repeated").goal == "[masked] must never be repeated"
