@@ -81,6 +81,7 @@ def init(
     from evalkit.workflows.evaluation import default_folder
     from evalkit.workflows.starting import write_guide
 
+    _do_without("rfc3987_syntax")  # nbformat's validator would spend most of this command building its grammar
     folder = workspace or default_folder(agent)
     places: dict[str, Any] = {"environment": environment, "python": python, "source": source, "env_file": env_file}
     ws = ek.Workspace(folder, agent, model=model, allow=allow, **places)
@@ -127,6 +128,7 @@ def install(folder: Annotated[Path, Argument(help="Your project's folder.")] = P
     """Copy the skills to where coding assistants look for them."""
     from evalkit.core.drafting.installing import install_skills
 
+    _do_without("anthropic")  # DeepEval is imported only to list its metrics, and the SDK would double that time
     print(*install_skills(folder), sep="\n")
 
 
@@ -246,6 +248,11 @@ def gate(
 def check_model(name: str) -> None:
     """Send a few small requests to a real model, and say what works. Exits 1 on a fault."""
     _finish(ek.check_model(name))
+
+
+def _do_without(package: str) -> None:
+    """Have this process find a package missing, where a library imports it only if it is there."""
+    sys.modules.setdefault(package, None)  # type: ignore[arg-type]
 
 
 def _open(folder: Path) -> "Workspace":
