@@ -1,7 +1,5 @@
 """Asking a question of each shape of agent: a function, a framework's object, a command or an HTTP endpoint."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import os

@@ -14,12 +14,9 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from typing import Any
 
-from . import frameworks, recording, tool_hooks
-from .lines import watching_lines
-from .otlp import json_text, text_of
-from .tool_hooks import StubError
-
-__all__ = ["StubError", "begin", "finish", "install", "settle", "turn", "uninstall"]
+from evalkit.inside import frameworks, recording, tool_hooks
+from evalkit.inside.lines import watching_lines
+from evalkit.inside.otlp import json_text, text_of
 
 LATE_SECONDS = 2.0
 _undo = ExitStack()
@@ -132,7 +129,7 @@ class _ListenOnImport:
 
 def _providers() -> Any:
     import_module("opentelemetry")  # first, or the hook would find `providers` half imported
-    return import_module(".providers", __package__)
+    return import_module("evalkit.inside.providers")
 
 
 def _for_instrumentors() -> Any:

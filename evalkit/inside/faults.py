@@ -1,14 +1,10 @@
 """Telling the agent's own failure from its provider's and from a mistake in the set-up."""
 
-from __future__ import annotations
-
 import os
 import re
 import traceback
 from collections.abc import Iterator
 from typing import Any
-
-from evalkit.inside.capture import StubError
 
 LONGEST_WAIT = 60.0
 _PROVIDERS = {
@@ -27,6 +23,10 @@ class Stopped(SystemExit):
 
 class Unusable(Exception):
     """No trial can work until the user mends this."""
+
+
+class StubError(BaseException):
+    """A stub is not in place. Not an Exception, so that the agent cannot catch it and go on to the real tool."""
 
 
 class Mismatch(Exception):
@@ -64,7 +64,7 @@ def _traceback(error: BaseException) -> str:
 
 
 def _message(error: BaseException) -> str:
-    return "".join(traceback.format_exception_only(type(error), error)).strip()
+    return "".join(traceback.format_exception_only(error)).strip()
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:

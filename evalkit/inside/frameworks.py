@@ -10,6 +10,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+from evalkit.inside.variables import with_variables
+
 VARIABLES = {
     # Content on
     "ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS": "true",
@@ -125,13 +127,8 @@ def expect(libraries: list[str], undo: ExitStack) -> None:
     undo.callback(_expected.clear)
     switch_on.cache_clear()
     traced = any(framework.sees_models and _traceable(framework) for framework in expected)
-    variables = VARIABLES | {"ANTHROPIC_OPEN_TELEMETRY": "false" if traced and "anthropic" not in libraries else "true"}
-    for name in variables:
-        if name in os.environ:
-            undo.callback(os.environ.update, {name: os.environ[name]})
-        else:
-            undo.callback(os.environ.pop, name, None)
-    os.environ.update(variables)
+    sdk_spans = "false" if traced and "anthropic" not in libraries else "true"  # or each model call would have two
+    undo.enter_context(with_variables(VARIABLES | {"ANTHROPIC_OPEN_TELEMETRY": sdk_spans}))
 
 
 @functools.cache

@@ -1,7 +1,5 @@
 """Importing the user's code from the trial's own copy of the project."""
 
-from __future__ import annotations
-
 import importlib
 import importlib.util
 import linecache
@@ -68,7 +66,6 @@ class Project:
         if entry["kind"] == "pickle":
             import base64
             import io
-            import linecache
             import pickle
 
             if not self._loaded:  # agent and environment are pickled together, so that they share what they shared

@@ -16,8 +16,8 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import sampling
 from opentelemetry.sdk.trace.id_generator import RandomIdGenerator
 
-from . import recording
-from .otlp import Span
+from evalkit.inside import recording
+from evalkit.inside.otlp import Span
 
 LIMITS = ("attributes", "events", "span_attributes", "event_attributes", "attribute_length", "span_attribute_length")
 UNLIMITED = sdk.SpanLimits(**{f"max_{limit}": sdk.SpanLimits.UNSET for limit in LIMITS})

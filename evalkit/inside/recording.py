@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from .otlp import Span, request_of
+from evalkit.inside.otlp import Span, request_of
 
 PLACE = ("code.file.path", "code.line.number", "evalkit.callers")
 
@@ -54,7 +54,7 @@ class Recording:
     def project_file(self, path: str) -> str | None:
         """The path within the project, or None if this is a library's file."""
         if self.root and path.startswith(self.root) and "site-packages" not in path:
-            return path.removeprefix(self.root).replace(os.sep, "/")
+            return path.removeprefix(self.root)
         return None
 
     def own_lines(self, frame: FrameType) -> list[str]:
@@ -64,10 +64,10 @@ class Recording:
 
     def start_turn(self, attributes: dict[str, Any]) -> Span:
         self.turn = Span("invoke_agent", attributes)
-        self.open[self.turn.id] = self.turn, _nothing
+        self.open[self.turn.id] = self.turn, lambda: None
         return self.turn
 
-    def start(self, span: Span, refresh: Callable[[], None] | None = None) -> None:
+    def start(self, span: Span, refresh: Callable[[], None] = lambda: None) -> None:
         """Open a span, and hang it under the tool call or the turn if OpenTelemetry knows no nearer parent."""
         with self._lock:
             if self.turn is None:
@@ -79,7 +79,7 @@ class Recording:
                 span.parent = self.turn.id
             self._known.add(span.id)
             self._parents.add(span.parent)
-            self.open[span.id] = span, refresh or _nothing
+            self.open[span.id] = span, refresh
 
     def start_call(self, span: Span) -> Call | None:
         """Open a tool function's span. None if another tool is merely using the function as a helper."""
@@ -152,10 +152,6 @@ def _merge(call: Call, host: Span) -> None:
     if call.certain and call.span.error:
         host.error = call.span.error
         host.events = [event for event in host.events if event[0] != "exception"] + call.span.events
-
-
-def _nothing() -> None:
-    pass
 
 
 current = Recording(lambda request: None)

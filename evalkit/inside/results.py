@@ -1,7 +1,5 @@
 """Turning whatever an agent returns into JSON data and into text."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 import math

@@ -4,24 +4,18 @@
       keeper     one for each trial at a time; adopts whatever that trial starts, and kills it afterwards
         trial    the only one that ever runs the agent's code
 
-Each keeper has a socket to evalkit, which its trials inherit. evalkit sends a control byte, then lines of JSON.
+Each keeper has a socket to evalkit, which its trials inherit. evalkit sends a start byte, then lines of JSON.
 Each compiled module that is loaded here makes every fork dearer, so this package imports those only where it uses them.
 """
 
-from __future__ import annotations
-
-import atexit
-import gc
 import importlib.util
 import json
 import os
 import signal
 import socket
 import sys
-import threading
 import time
 import traceback
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -36,13 +30,28 @@ if __name__ == "__main__":
         _spec.loader.exec_module(sys.modules["evalkit"])
 
 from evalkit.inside import capture
-from evalkit.inside.channel import GRACE, PRELOAD, START, Channel
+from evalkit.inside.channel import GRACE, Channel
+from evalkit.inside.preloading import preload
 from evalkit.inside.trial import prepare, rehearse, serve
 
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def supervise(control: socket.socket, job: dict[str, Any]) -> None:
+def _main(role: str, descriptor: int) -> None:
+    # One line, and not all of the input: a fork of evalkit's process would hold the pipe open.
+    job = json.loads(sys.stdin.buffer.readline())
+    connection = socket.socket(fileno=descriptor)
+    connection.set_inheritable(False)
+    if role == "supervisor":
+        _supervise(connection, job)
+    else:
+        capture.install(job["capture"])
+        prepare()
+        serve(job, Channel(connection))
+    os._exit(0)
+
+
+def _supervise(control: socket.socket, job: dict[str, Any]) -> None:
     """Start a keeper for each socket and log file that arrives, until evalkit closes `control` or dies."""
     parent = os.getppid()
     _adopt_orphans()
@@ -56,8 +65,8 @@ def supervise(control: socket.socket, job: dict[str, Any]) -> None:
                 message, descriptors, _, _ = socket.recv_fds(control, 1, 2)
                 if not message:
                     break
-                _preload(job)
-                _fork(lambda: _keep(job, control, *descriptors))  # noqa: B023
+                preload(job)
+                _fork(_keep, job, control, *descriptors)
                 for descriptor in descriptors:
                     os.close(descriptor)
     finally:
@@ -76,27 +85,25 @@ def _keep(job: dict[str, Any], control: socket.socket, connection: int, log: int
     _adopt_orphans()
     prepare()
     channel = Channel(socket.socket(fileno=connection))
-    while order := channel.order():
-        if order == PRELOAD:
-            _preload(job)
-        elif order == START:
-            if job["fork"]:
-                pid = _fork(lambda: serve(job, channel))
-                status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-            else:
-                pid, status = _spawn(job, connection)
-            _end_descendants()
-            if sys.platform != "linux":  # where orphans cannot be adopted, most are still in the trial's group
-                with suppress(OSError):
-                    os.killpg(pid, signal.SIGKILL)
-            channel.ended(status)
+    while channel.await_start():
+        preload(job)
+        if job["fork"]:
+            pid = _fork(serve, job, channel)
+            status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        else:
+            pid, status = _spawn(job, connection)
+        _end_descendants()
+        if sys.platform != "linux":  # where orphans cannot be adopted, most are still in the trial's group
+            with suppress(OSError):
+                os.killpg(pid, signal.SIGKILL)
+        channel.ended(status)
 
 
-def _fork(work: Callable[[], None]) -> int:
+def _fork(work: Callable[..., None], *arguments: Any) -> int:
     if pid := os.fork():
         return pid
     try:
-        work()
+        work(*arguments)
         os._exit(0)
     except BaseException:
         traceback.print_exc()
@@ -111,26 +118,6 @@ def _spawn(job: dict[str, Any], connection: int) -> tuple[int, int]:
     with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[connection]) as process:
         process.communicate(json.dumps(job).encode())
     return process.pid, process.returncode
-
-
-def _preload(job: dict[str, Any]) -> None:
-    """Import the libraries that trials have been seen to import, so that later trials start with them."""
-    if not job["fork"]:
-        return
-    with suppress(FileNotFoundError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        learnt, before = json.loads(Path(job["scratch"], "preload.json").read_bytes()), dict(os.environ)
-        os.environ.update(learnt["variables"])  # what the agent sets, as libraries read it when they are imported
-        for name in learnt["modules"]:
-            with suppress(Exception, SystemExit):
-                importlib.import_module(name)
-        for name in learnt["variables"]:
-            os.environ.pop(name, None)
-        os.environ.update(before)
-    # A library that started a thread would find it dead after a fork.
-    job["fork"] = threading.active_count() == 1
-    atexit._clear()  # a trial runs its own exit handlers, and not those of what it shares
-    gc.freeze()
 
 
 def _adopt_orphans() -> None:
@@ -191,13 +178,4 @@ def _parents() -> list[tuple[int, int]]:
 
 
 if __name__ == "__main__":
-    # The job comes on standard input, which is then at its end for every trial.
-    _role, _socket, _job = sys.argv.pop(1), socket.socket(fileno=int(sys.argv.pop(1))), json.load(sys.stdin.buffer)
-    _socket.set_inheritable(False)
-    if _role == "supervisor":
-        supervise(_socket, _job)
-    else:
-        capture.install(_job["capture"])
-        prepare()
-        serve(_job, Channel(_socket))
-    os._exit(0)
+    _main(sys.argv.pop(1), int(sys.argv.pop(1)))

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from . import recording
-from .otlp import Span, json_text, text_of
+from evalkit.inside import recording
+from evalkit.inside.otlp import Span, json_text, text_of
 
 Function = Callable[..., Any]
 Tool = dict[str, Any]
@@ -69,7 +69,7 @@ def wrapper(tool: Tool) -> Callable[[Function], Function]:
 def _current_span_id() -> str:
     if "opentelemetry" not in sys.modules:
         return ""
-    from .providers import current_span_id
+    from evalkit.inside.providers import current_span_id
 
     return current_span_id()
 

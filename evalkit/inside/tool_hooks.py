@@ -16,16 +16,13 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType
 from typing import Any
 
-from . import recording
-from .tool_calls import Tool, stubs, wrapper
+from evalkit.inside import recording
+from evalkit.inside.faults import StubError
+from evalkit.inside.tool_calls import Tool, stubs, wrapper
 
 _tools: list[Tool] = []
 _wrapped: set[int] = set()
 _twins: set[FunctionType] = set()
-
-
-class StubError(BaseException):
-    """A stub is not in place. Not an Exception, so that the agent cannot catch it and go on to the real tool."""
 
 
 def watch(tools: list[Tool], stubbed: dict[str, Any], undo: ExitStack) -> None:
@@ -116,7 +113,8 @@ def _implements(function: FunctionType, tool: Tool) -> bool:
     path = function.__code__.co_filename
     # A wrapper borrows the name and module of what it wraps, but not the name of its code.
     original = function.__code__.co_name == function.__name__
-    return original and (_is_file(path, tool) or (tool["file"] == "<notebook>" and function.__module__ == "__main__"))
+    in_a_cell = tool["file"] == "<notebook>" and function.__module__ in ("__main__", "__notebook__")
+    return original and (in_a_cell or _is_file(path, tool))
 
 
 def _wrap_in_place(function: FunctionType, tool: Tool, undo: ExitStack) -> None:
@@ -153,7 +151,7 @@ def _yet_to_be_imported(tool: Tool) -> bool:
 
 
 def _is_file(path: str, tool: Tool) -> bool:
-    return f"/{path}".replace(os.sep, "/").endswith(f"/{tool['file']}") and "site-packages" not in path
+    return f"/{path}".endswith(f"/{tool['file']}") and "site-packages" not in path
 
 
 def _unstubbed(tool: Tool, reason: str) -> StubError:

@@ -1,7 +1,5 @@
 """One trial, from inside its process: set up the environment, load the agent, take the turns, read the end state."""
 
-from __future__ import annotations
-
 import atexit
 import faulthandler
 import inspect
@@ -18,10 +16,11 @@ from typing import Any
 
 from evalkit.inside import capture
 from evalkit.inside.agents import Session, asker, wanted_by
-from evalkit.inside.channel import START, Channel
+from evalkit.inside.channel import Channel
 from evalkit.inside.faults import Stopped, fault_of
 from evalkit.inside.frameworks import FRAMEWORKS
 from evalkit.inside.loading import Project
+from evalkit.inside.preloading import note_libraries, setting_up
 from evalkit.inside.results import as_data, as_text, unwrap
 
 REHEARSALS = 10
@@ -33,10 +32,12 @@ def serve(job: dict[str, Any], channel: Channel) -> None:
     task = channel.hear()
     project = Project(job, task["root"])
     project.enter()
+    if project.root:
+        channel.rename(project.root, job["source"])
     _reseed()
     while Play(job, task, project, channel).run() and not job["isolate"]:
         channel.ended(0)
-        if channel.order() != START:
+        if not channel.await_start():
             break
         task = channel.hear()
     atexit._run_exitfuncs()
@@ -55,9 +56,8 @@ def rehearse(job: dict[str, Any]) -> None:
         return
     folder = os.path.dirname(__file__)  # noqa: PTH120
     agent = {"kind": "file", "target": f"{folder}/idle.py", "module": "evalkit_idle", "name": "answer"}
-    job = job | {"agent": agent, "environment": None, "params": {}, "source": folder}
-    task: dict[str, Any] = {"queries": ["Hello"], "inputs": {}, "variables": {}}
-    task |= {"trace_id": None, "first": False, "simulated": False}
+    job = job | {"agent": agent, "environment": None, "params": {}, "source": folder, "fork": False}
+    task: dict[str, Any] = {"queries": ["Hello"], "inputs": {}, "variables": {}, "trace_id": None, "simulated": False}
     for _ in range(REHEARSALS):
         near, far = socket.socketpair()
         with near, far:
@@ -94,7 +94,8 @@ class Play:
         with self._reporting(), ExitStack() as teardown:
             read_outcome = None
             if self.job["environment"]:
-                read_outcome = self._set_up(teardown)
+                with setting_up(self.job):
+                    read_outcome = self._set_up(teardown)
                 if own_process:
                     teardown.enter_context(_understudy(teardown.pop_all()))
                 self._show_files()
@@ -103,12 +104,13 @@ class Play:
             if self.session.loop and not self.stopped:
                 self.session.wait(capture.settle())
             capture.finish()
+            note_libraries(self.job, self.project.new_libraries())
             if self.job["environment"]:
                 self._show_files()
                 self.channel.tell(stage="teardown")
                 outcome = self.session.wait(read_outcome()) if callable(read_outcome) else read_outcome
                 self.channel.tell(outcome=as_data(outcome))
-        self.channel.tell(stage="done", modules=self.project.new_libraries())
+        self.channel.tell(stage="done", notes=self.session.notes)
         return not self.stopped
 
     @contextmanager
@@ -148,11 +150,8 @@ class Play:
 
     def _converse(self) -> None:
         self.channel.tell(stage="load", pid=os.getpid())
-        before = dict(os.environ) if self.task["first"] else None
         ask = asker(self.job["agent"], self.project, self.session)
-        if before is not None:
-            variables = dict(os.environ.items() - before.items())
-            self.channel.tell(modules=self.project.new_libraries(), variables=variables, notes=self.session.notes)
+        note_libraries(self.job, self.project.new_libraries())
         for query in self._queries():
             self.channel.tell(stage="turn", query=query)
             with capture.turn(as_text(self.session.inputs) if query is None else query) as turn:

@@ -7,6 +7,7 @@ import shutil
 import socket
 import sys
 import threading
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -16,8 +17,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 import evalkit as ek
-from evalkit.core.capture import Receiver
-from evalkit.core.capture.receiver import MAX_BYTES
+from evalkit.core.capture.receiver import MAX_BYTES, Receiver
 from evalkit.core.traces import trace_of
 
 PYTHON = """
@@ -89,12 +89,11 @@ def test_a_servers_late_batches_are_sorted_by_trial_and_strays_are_counted(tmp_p
     assert any("no running trial: 4." in note for note in run.info.notes)
 
 
-def test_a_port_that_is_taken_is_noted_and_stops_nothing(tmp_path, monkeypatch):
+def test_a_port_that_is_taken_is_noted_and_stops_nothing():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"http://127.0.0.1:{taken.getsockname()[1]}"
-        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", address)
-        with Receiver(ek.Workspace(tmp_path, agent=address)) as receiver:
-            assert receiver.collect(receiver.inbox()) == []
+        with closing(Receiver(address)) as receiver:
+            assert receiver.collect(receiver.expect()[0]) == []
     assert "could not be opened" in receiver.notes[0]
 
 
@@ -104,27 +103,27 @@ def post(receiver, body, **headers):
     return connection.getresponse().status
 
 
-def batch(*inboxes):
-    spans = [{"traceId": each.trace_id.upper(), "spanId": "cd" * 8, "name": each.trace_id} for each in inboxes]
+def batch(*trace_ids):
+    spans = [{"traceId": each.upper(), "spanId": "cd" * 8, "name": each} for each in trace_ids]
     return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).encode()
 
 
 def test_a_gzipped_json_batch_is_split_between_trials():
-    with Receiver() as receiver:
-        inboxes = receiver.inbox(), receiver.inbox()
+    with closing(Receiver()) as receiver:
+        trace_ids = receiver.expect()[0], receiver.expect()[0]
         assert receiver.url.startswith("http://127.0.0.1:")
-        assert post(receiver, gzip.compress(batch(*inboxes)), **{"Content-Encoding": "gzip"}) == 200
-        for inbox in inboxes:
-            assert [span.name for span in trace_of(receiver.collect(inbox)).spans] == [inbox.trace_id]
+        assert post(receiver, gzip.compress(batch(*trace_ids)), **{"Content-Encoding": "gzip"}) == 200
+        for trace_id in trace_ids:
+            assert [span.name for span in trace_of(receiver.collect(trace_id)).spans] == [trace_id]
 
 
 def test_what_is_not_otlp_or_too_large_is_refused_and_costs_nothing_else():
-    with Receiver() as receiver:
-        inbox = receiver.inbox()
+    with closing(Receiver()) as receiver:
+        trace_id, _ = receiver.expect()
         assert post(receiver, b"[1") == 400
         assert post(receiver, b"junk", **{"Content-Type": "application/x-protobuf"}) == 400
         assert post(receiver, None, **{"Content-Length": str(MAX_BYTES + 1)}) == 400
         assert post(receiver, gzip.compress(b" " * MAX_BYTES + b"{}", 1), **{"Content-Encoding": "gzip"}) == 400
-        assert post(receiver, batch(inbox)) == 200
-        assert len(receiver.collect(inbox)) == 1
+        assert post(receiver, batch(trace_id)) == 200
+        assert len(receiver.collect(trace_id)) == 1
         assert receiver.notes == ["Span exports that were refused, as too large or not OTLP: 4."]

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import threading
 
 import pytest
@@ -75,6 +76,28 @@ def test_secrets_are_never_sent(make, client, monkeypatch):
     assert trial.output == ["north", None, None, ["agent.py", "notes.txt"], "[masked]"[::-1]]
     with pytest.raises(ek.EvalkitError, match="never sent"):
         ek.run_trials(ws, executor=client, params={"key": "made-up-secret-1"})
+
+
+def test_a_worker_s_own_key_is_masked_in_the_spans_that_a_command_sends(make, client, project):
+    code = """
+        import os
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.sdk.trace import TracerProvider, export
+        provider = TracerProvider()
+        provider.add_span_processor(export.SimpleSpanProcessor(OTLPSpanExporter()))
+        provider.get_tracer("own").start_span("used " + os.environ["WORKER_API_KEY"]).end()
+    """
+    client.run(exec, "import os; os.environ['WORKER_API_KEY'] = 'made-up-secret-3'")
+    (trial,) = ek.run_trials(make(code, agent=[sys.executable, "agent.py"], source=project), executor=client)
+    assert [span.name for span in trial.trace.spans] == ["invoke_agent", "used [masked]"]
+
+
+def test_a_project_past_the_limit_is_not_sent(make, client, project):
+    ws = make("def answer(query): pass")
+    with (project / "big.bin").open("wb") as file:
+        file.truncate(2**30 + 1)
+    with pytest.raises(ek.EvalkitError, match="over 1 GB"):
+        ek.run_trials(ws, executor=client)
 
 
 def test_a_bad_agent_or_executor_stops_with_one_message(make, client):

@@ -46,8 +46,22 @@ def test_libraries_are_imported_once_unless_they_start_a_thread(make, tmp_path, 
     ws = make("import os\nos.environ['MODE'] = 'set'\nimport plain\ndef answer(query): return plain.MODE")
     assert outputs(ws, repeats=6, concurrency=1) == ["set"] * 6
     assert len(calls()) == 2  # in the first trial, then once for the rest
+    store = "import os\ndef store(case):\n    os.environ['DATABASE'] = case.query\n    yield"
+    code = "import os\nos.environ['MODE'] = 'set'\nimport plain\nOWN = os.environ['DATABASE']\nanswer = lambda _: OWN"
+    assert outputs(make(code, "abc", store=store), concurrency=1) == ["a", "b", "c"]
+    assert len(calls()) == 4
     ws = make("import threaded\ndef answer(query): return threaded.worker.is_alive()")
     assert outputs(ws, repeats=3) == [True] * 3
+
+
+@pytest.mark.parametrize("first_line", ["import shop", ""], ids=["as it loads", "in its turn"])
+def test_a_library_that_reads_what_the_environment_sets_is_not_shared(make, tmp_path, monkeypatch, first_line):
+    (libraries := tmp_path / "site-packages").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(libraries))
+    (libraries / "shop.py").write_text("import os\nDATABASE = os.environ.get('DATABASE', 'live')")
+    store = "import os\ndef store(case):\n    os.environ['DATABASE'] = case.query\n    yield"
+    ws = make(f"{first_line}\ndef answer(query):\n    import shop\n    return shop.DATABASE", "abc", store=store)
+    assert outputs(ws, concurrency=1) == ["a", "b", "c"]
 
 
 def test_each_trial_has_its_own_random_state(make):

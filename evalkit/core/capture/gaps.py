@@ -4,16 +4,13 @@ import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evalkit.core.capture.receiver import ENDPOINT
+from evalkit.core.workspace import Workspace
 from evalkit.inside.frameworks import FRAMEWORKS
 from evalkit.records.probe import Gap
 from evalkit.records.trace import Trace
 from evalkit.records.trial import UNANSWERED, Trial, gist
-
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
 
 NOTHING_RECEIVED = {
     "command": "The command sent no spans. Start an OpenTelemetry SDK with an OTLP/HTTP exporter in it, and flush it "
@@ -23,7 +20,7 @@ NOTHING_RECEIVED = {
 }
 
 
-def gaps_in(trial: Trial, workspace: "Workspace") -> list[Gap]:
+def gaps_in(trial: Trial, workspace: Workspace) -> list[Gap]:
     trace = trial.trace or Trace()
     gaps = []
     if trial.ended_by in UNANSWERED:
@@ -41,18 +38,17 @@ def reported(trace: Trace | None, key: str) -> list[str]:
     return next((span.attributes[key] for span in (trace.spans if trace else []) if key in span.attributes), [])
 
 
-def instrumentors(workspace: "Workspace") -> list[list[str]]:
+def instrumentors(workspace: Workspace) -> list[list[str]]:
     """Those in the agent's interpreter and those that evalkit can lend it. Installing one changes the traces."""
     return [installed(python, "*instrumentation*") for python in (workspace.python, Path(sys.executable))]
 
 
 def installed(python: Path, pattern: str) -> list[str]:
     """The packages of an interpreter whose names match, with their versions, found without starting it."""
-    places = ("lib/python*/site-packages", "Lib/site-packages")
-    return sorted(found.stem for place in places for found in python.parent.parent.glob(f"{place}/{pattern}.dist-info"))
+    return sorted(found.stem for found in python.parent.parent.glob(f"lib/python*/site-packages/{pattern}.dist-info"))
 
 
-def _untraced(trace: Trace, workspace: "Workspace") -> Iterator[Gap]:
+def _untraced(trace: Trace, workspace: Workspace) -> Iterator[Gap]:
     python, missing = str(workspace.python), reported(trace, "evalkit.missing")
     has_pip = installed(workspace.python, "pip-*") or not (workspace.python.parent.parent / "pyvenv.cfg").exists()
     install = [python, "-m", "pip", "install"] if has_pip else ["uv", "pip", "install", "--python", python]
@@ -63,7 +59,7 @@ def _untraced(trace: Trace, workspace: "Workspace") -> Iterator[Gap]:
             yield Gap(message=framework.untraced, command=shlex.join([*install, framework.package]))
 
 
-def _unrecorded(trace: Trace, workspace: "Workspace") -> Iterator[str]:
+def _unrecorded(trace: Trace, workspace: Workspace) -> Iterator[str]:
     kind = workspace.agent.kind if workspace.agent else ""
     uses_model = kind in NOTHING_RECEIVED or reported(trace, "evalkit.traced") or workspace.profile.models
     if kind in NOTHING_RECEIVED and len(trace.spans) <= 1:

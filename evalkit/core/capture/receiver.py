@@ -1,8 +1,8 @@
 """An OTLP/HTTP endpoint on loopback, for agents in other processes and languages."""
 
+import base64
 import json
 import os
-import re
 import threading
 import time
 import zlib
@@ -11,14 +11,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 from urllib.parse import urlsplit
 
 from evalkit.inside.frameworks import VARIABLES
 from evalkit.records.errors import EvalkitError
-
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
 
 ENDPOINT = "OTEL_EXPORTER_OTLP_ENDPOINT"
 MAX_BYTES = 64 * 2**20
@@ -32,36 +29,40 @@ UNPLACED = (
 )
 REFUSED = "Span exports that were refused, as too large or not OTLP: {}."
 LAYOUTS = {"traces": ("resourceSpans", "scopeSpans", "spans"), "logs": ("resourceLogs", "scopeLogs", "logRecords")}
+SEND_EVERYTHING = {
+    "OTEL_SDK_DISABLED": "false",
+    "OTEL_TRACES_SAMPLER": "always_on",
+    "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT": "100000",
+    "OTEL_SPAN_EVENT_COUNT_LIMIT": "100000",
+    "OTEL_BSP_SCHEDULE_DELAY": "100",
+}
 
 
 @dataclass
-class Inbox:
-    """One trial's spans. They find it by `trace_id`, or by the address in `variables`, a command's environment."""
+class Batch:
+    """Spans or log records of one trace, as an OTLP/JSON request. `parents` are the spans that they hang under."""
 
     trace_id: str
-    variables: dict[str, str]
-    requests: list[bytes] = field(default_factory=list)
-    last_arrival: float = 0.0
+    size: int
+    parents: set[str]
+    request: bytes
+    arrived: float = field(default_factory=time.monotonic)
 
 
 class Receiver:
     """Takes spans and log records, as JSON or protobuf, and sorts them by trial.
 
     A command is told where to send them. A server is already running, so the receiver listens where the server
-    sends: at the loopback address in OTEL_EXPORTER_OTLP_ENDPOINT, in the agent's .env or in the environment.
+    sends: at `address`, if that is on this machine.
     """
 
-    def __init__(self, workspace: "Workspace | None" = None) -> None:
-        self._port = 0
-        if workspace and workspace.agent and workspace.agent.kind == "http":
-            self._port = _loopback_port((os.environ | workspace.variables).get(ENDPOINT, ""))
-        self._inboxes: dict[str, Inbox] = {}
+    def __init__(self, address: str = "") -> None:
+        self._port = _loopback_port(address)
+        self._inboxes: dict[str, list[Batch]] = {}
         self._lost: Counter[str] = Counter()
         self._notes: list[str] = []
         self._placed, self._waits = False, 0
         self._arrival = threading.Condition()
-
-    def __enter__(self) -> Self:
         try:
             self._server = _Server(("127.0.0.1", self._port), _Handler)
         except OSError as error:
@@ -74,67 +75,55 @@ class Receiver:
         self._server.receiver = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._server.shutdown()
         self._server.server_close()
 
-    def inbox(self) -> Inbox:
+    def expect(self) -> tuple[str, dict[str, str]]:
+        """A new trial's trace id, and variables for a command. Spans find the trial by that id or by their address."""
         trace_id = os.urandom(16).hex()
+        self._inboxes[trace_id] = []
         address = f"{self.url}/{trace_id}"
-        variables = VARIABLES | {ENDPOINT: address, "OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf"}
+        variables = VARIABLES | SEND_EVERYTHING | {ENDPOINT: address, "OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf"}
         for signal in LAYOUTS:
             variables[f"OTEL_EXPORTER_OTLP_{signal.upper()}_ENDPOINT"] = f"{address}/v1/{signal}"
             variables[f"OTEL_EXPORTER_OTLP_{signal.upper()}_PROTOCOL"] = "http/protobuf"
             variables[f"OTEL_{signal.upper()}_EXPORTER"] = "otlp"
-        variables |= {
-            "OTEL_SDK_DISABLED": "false",
-            "OTEL_TRACES_SAMPLER": "always_on",
-            "OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT": "100000",
-            "OTEL_SPAN_EVENT_COUNT_LIMIT": "100000",
-            "OTEL_BSP_SCHEDULE_DELAY": "100",
-        }
-        self._inboxes[trace_id] = Inbox(trace_id, variables)
-        return self._inboxes[trace_id]
+        return trace_id, variables
 
-    def collect(self, inbox: Inbox, turns: Sequence[bytes] = ()) -> list[bytes]:
+    def collect(self, trace_id: str, turns: Sequence[bytes] = ()) -> list[bytes]:
         """A finished trial's export requests. `turns` are the requests that hold our own span for each turn.
 
-        A command has sent all it will. A server is awaited, within a limit, until its last turn's span is here.
+        A command has sent all it will. A server is awaited, within a limit, until a span has come that hangs under
+        the last turn. Being the server's outermost, that one ends last.
         """
-        # A server from which nothing has ever come is not waited for again and again.
-        patient = self._port and (self._placed or self._waits < WAITS_IN_VAIN)
-        deadline = time.monotonic() + (LATE_SECONDS if patient else 0)
+        inbox = self._inboxes[trace_id]
         with self._arrival:
-            self._arrival.wait_for(lambda: _answers_last(inbox, turns), deadline - time.monotonic())
-            while self._arrival.wait(min(deadline, inbox.last_arrival + QUIET_SECONDS) - time.monotonic()):
-                pass
-            self._waits += 1
-            return self._inboxes.pop(inbox.trace_id).requests
+            # A server from which nothing has ever come is not waited for again and again.
+            if turns and self._port and (self._placed or self._waits < WAITS_IN_VAIN):
+                turn = json.loads(turns[-1])["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["spanId"]
+                deadline = time.monotonic() + LATE_SECONDS
+                self._arrival.wait_for(lambda: any(turn in batch.parents for batch in inbox), LATE_SECONDS)
+                while inbox and self._arrival.wait(min(deadline, inbox[-1].arrived + QUIET_SECONDS) - time.monotonic()):
+                    pass
+                self._waits += 1
+            return [batch.request for batch in self._inboxes.pop(trace_id)]
 
     @property
     def notes(self) -> list[str]:
         """What arrived and is in no trial's trace, or why nothing could."""
         return self._notes + [wording.format(count) for wording, count in self._lost.items()]
 
-    def _deliver(self, addressee: str, parts: list[tuple[str, int, bytes]]) -> None:
+    def _deliver(self, addressee: str, batches: list[Batch]) -> None:
         with self._arrival:
-            for trace_id, count, request in parts:
-                if inbox := self._inboxes.get(addressee or trace_id):
-                    inbox.requests.append(request)
-                    inbox.last_arrival, self._placed = time.monotonic(), True
+            for batch in batches:
+                if (inbox := self._inboxes.get(addressee or batch.trace_id)) is None:
+                    self._lost[UNPLACED] += batch.size
                 else:
-                    self._lost[UNPLACED] += count
+                    inbox.append(batch)
+                    self._placed = True
             self._arrival.notify_all()
-
-
-def _answers_last(inbox: Inbox, turns: Sequence[bytes]) -> bool:
-    """Whether a span has come that names the last turn as its parent. Being the server's outermost, it ends last."""
-    if not turns:
-        return bool(inbox.requests)
-    turn = json.loads(turns[-1])["resourceSpans"][0]["scopeSpans"][0]["spans"][0]["spanId"]
-    return any(bytes.fromhex(turn) in request or turn.encode() in request.lower() for request in inbox.requests)
 
 
 class _Server(ThreadingHTTPServer):
@@ -152,8 +141,8 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             body = self._body()
             if signal in LAYOUTS:
-                parts = list(_split_json(body, signal) if is_json else _split_protobuf(body, signal))
-                self.server.receiver._deliver(addressee.strip("/"), parts)
+                request = json.loads(body) if is_json else _from_protobuf(body, signal)
+                self.server.receiver._deliver(addressee.strip("/"), list(_by_trace(request, signal)))
         except Exception:
             self.server.receiver._lost[REFUSED] += 1
             self.send_error(HTTPStatus.BAD_REQUEST, f"Send OTLP, as JSON or protobuf, of at most {MAX_BYTES} bytes")
@@ -191,33 +180,31 @@ def _within_limit(size: int) -> int:
     return size
 
 
-def _split_json(body: bytes, signal: str) -> Iterator[tuple[str, int, bytes]]:
-    """A server's batch mixes trials. Yields each trace's id, how many items it has, and a request of only those."""
-    resources, scopes, items = LAYOUTS[signal]
-    for resource in json.loads(body).get(resources, []):
-        for scope in resource.get(scopes, []):
-            by_trace = defaultdict(list)
-            for item in scope.get(items, []):
-                by_trace[item.get("traceId", "").lower()].append(item)
-            for trace_id, own in by_trace.items():
-                request = {resources: [resource | {scopes: [scope | {items: own}]}]}
-                yield trace_id, len(own), json.dumps(request).encode()
-
-
-def _split_protobuf(body: bytes, signal: str) -> Iterator[tuple[str, int, bytes]]:
+def _from_protobuf(body: bytes, signal: str) -> dict[str, Any]:
+    from google.protobuf.json_format import MessageToDict
     from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-    data: Any = TracesData if signal == "traces" else LogsData
-    resources, scopes, items = (re.sub("([A-Z])", r"_\1", name).lower() for name in LAYOUTS[signal])
-    for resource in getattr(data.FromString(body), resources):
-        for scope in getattr(resource, scopes):
-            by_trace = defaultdict(list)
-            for item in getattr(scope, items):
-                by_trace[item.trace_id.hex()].append(item)
-            for trace_id, own in by_trace.items():
-                part = {"resource": resource.resource, scopes: [{"scope": scope.scope, items: own}]}
-                yield trace_id, len(own), data(**{resources: [part]}).SerializeToString()
+    return dict(MessageToDict(TracesData.FromString(body) if signal == "traces" else LogsData.FromString(body)))
+
+
+def _by_trace(request: dict[str, Any], signal: str) -> Iterator[Batch]:
+    """A server's request mixes trials."""
+    resources, scopes, items = LAYOUTS[signal]
+    for resource in request.get(resources, []):
+        for scope in resource.get(scopes, []):
+            traces = defaultdict(list)
+            for item in scope.get(items, []):
+                traces[_hex(item.get("traceId", ""))].append(item)
+            for trace_id, own in traces.items():
+                parents = {_hex(item.get("parentSpanId") or "") for item in own}
+                part = {resources: [resource | {scopes: [scope | {items: own}]}]}
+                yield Batch(trace_id, len(own), parents, json.dumps(part).encode())
+
+
+def _hex(written: str) -> str:
+    """Protobuf's own JSON writes ids in base64, which is always padded at their lengths."""
+    return base64.b64decode(written).hex() if "=" in written else written.lower()
 
 
 def _loopback_port(endpoint: str) -> int:

@@ -4,18 +4,16 @@ import re
 import sys
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evalkit.core.analysis import profile_of
 from evalkit.core.capture.lending import lend_tracing
+from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError
 from evalkit.records.profile import Function, Profile
 
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
 
-
-def capture_settings(workspace: "Workspace", source: Path | None = None) -> dict[str, Any]:
+def capture_settings(workspace: Workspace, source: Path | None = None) -> dict[str, Any]:
     """The JSON data that `inside.capture.install` takes. `source` is a changed copy of the project to run instead."""
     profile, stubs = _profile(workspace, source), workspace.settings.stubs
     _check_stubs(workspace, profile)
@@ -35,7 +33,7 @@ def capture_settings(workspace: "Workspace", source: Path | None = None) -> dict
     return {"libraries": profile.libraries, "tools": tools, "stubs": stubs, "lent": lent}
 
 
-def _profile(workspace: "Workspace", source: Path | None) -> Profile:
+def _profile(workspace: Workspace, source: Path | None) -> Profile:
     agent, original = workspace.agent, workspace.source
     if source is None or agent is None or original is None:
         return workspace.profile
@@ -44,7 +42,7 @@ def _profile(workspace: "Workspace", source: Path | None) -> Profile:
     return profile_of(agent, source)
 
 
-def _check_stubs(workspace: "Workspace", profile: Profile) -> None:
+def _check_stubs(workspace: Workspace, profile: Profile) -> None:
     for name in workspace.settings.stubs:
         found = [tool for tool in profile.tools if tool.name == name]
         if workspace.agent and workspace.agent.kind in ("command", "http"):

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
+from evalkit.core.workspace import Workspace
 from evalkit.records.plan import MetricKind, PlannedMetric
 from evalkit.records.score import Score
 from evalkit.records.trial import Trial
 
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
-
 Verdict = bool | float | Score
 # For the checks that need the agent's project, which a trial does not carry.
-current_workspace: ContextVar["Workspace | None"] = ContextVar("current_workspace", default=None)
+current_workspace: ContextVar[Workspace | None] = ContextVar("current_workspace", default=None)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Metric:
 
     kind: ClassVar[MetricKind]
 
-    def prepare(self, planned: PlannedMetric, workspace: "Workspace") -> Grader | None:
+    def prepare(self, planned: PlannedMetric, workspace: Workspace) -> Grader | None:
         """Get ready to grade. None means that it needs a model and none is named, so a person must label it."""
         raise NotImplementedError
 
@@ -49,7 +47,7 @@ class CodeMetric(Metric):
     def __call__(self, trial: Trial) -> Verdict:
         return self.function(trial)
 
-    def prepare(self, planned: PlannedMetric, workspace: "Workspace") -> Grader:
+    def prepare(self, planned: PlannedMetric, workspace: Workspace) -> Grader:
         def grade(trial: Trial) -> Verdict:
             context = copy_context()
             context.run(current_workspace.set, workspace)

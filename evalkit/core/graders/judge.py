@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import BaseModel
 
@@ -13,6 +13,7 @@ from evalkit.core.graders.judge_scales import Scale, scale_in
 from evalkit.core.model import Model, can_see, chosen_model
 from evalkit.core.prompts.skills import Skill, load_skill
 from evalkit.core.prompts.transcript import images_of, transcript_of
+from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import MetricKind, PlannedMetric
 from evalkit.records.score import Score
@@ -20,14 +21,10 @@ from evalkit.records.trace import Usage
 from evalkit.records.trial import Trial
 from evalkit.records.wording import as_text, shortened
 
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
-
 IMAGES = 10
 NOTE_LIMIT = 20_000
 TYPICAL_REPLY_TOKENS = 400
 TYPICAL_IMAGE_TOKENS = 1_500
-ESTIMATE_SAMPLE = 30
 
 
 # One shape for every kind of question, because a change of schema empties the provider's prompt cache.
@@ -86,7 +83,7 @@ class Judge(Metric):
             raise EvalkitError("This judge has no model. Pass ek.Judge(..., model=...), or use ek.score(run).")
         return grader.grade(trial)  # type: ignore[return-value]
 
-    def prepare(self, planned: PlannedMetric, workspace: "Workspace | None") -> Grader | None:
+    def prepare(self, planned: PlannedMetric, workspace: Workspace | None) -> Grader | None:
         models = [model for choice in self._panel if (model := chosen_model(choice, workspace))]
         if not models:
             return None
@@ -123,9 +120,9 @@ class Hearing:
         return scores[0] if len(scores) == 1 else self._by_majority(scores)
 
     def estimate(self, trials: Sequence[Trial]) -> float | None:
-        """Dollars at four characters a token, from a sample of the trials, before any saving from prompt caching."""
-        sample, total = trials[:: len(trials) // ESTIMATE_SAMPLE + 1], 0.0
-        for trial in sample:
+        """Dollars at four characters a token, before any saving from prompt caching."""
+        total = 0.0
+        for trial in trials:
             if self.judge.pairwise:
                 context, images = trial.text + as_text(trial.case.reference), list[str]()
             else:
@@ -135,7 +132,7 @@ class Hearing:
                 if (cost := model.cost_of(Usage(input_tokens=tokens, output_tokens=TYPICAL_REPLY_TOKENS))) is None:
                     return None
                 total += cost * (2 if self.judge.pairwise else len(self._statements(trial)))
-        return total * len(trials) / len(sample) if sample else 0.0
+        return total
 
     def _statements(self, trial: Trial) -> list[str]:
         """What gets a request of its own. A plain rubric is one empty statement."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import Any, Self, overload
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -20,12 +20,10 @@ from evalkit.core.model.schemas import Answer, Tool, describe_schema, plain_sche
 from evalkit.core.model.spending import Meter
 from evalkit.core.prices import cost_of
 from evalkit.core.secrets import Masker
+from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.trace import Usage
 from evalkit.records.wording import as_text, shortened
-
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
 
 TOOL_ROUNDS = 12
 TOOL_RESULT_LIMIT = 40_000
@@ -34,7 +32,7 @@ IMAGE_TOKENS = 5_000
 IMAGE_LIMIT = 5_000_000
 IMAGE = re.compile(r"data:(image/(?:png|jpeg|gif|webp));base64,")
 
-_workspace_meters: "WeakKeyDictionary[Workspace, Meter]" = WeakKeyDictionary()
+_workspace_meters: WeakKeyDictionary[Workspace, Meter] = WeakKeyDictionary()
 
 
 class Model:
@@ -73,7 +71,7 @@ class Model:
         self._own_key = {"EVALKIT_API_KEY": api_key or getattr(client, "api_key", None) or ""}
         self._masker, self._cache, self._meters = Masker(self._own_key), ReplyCache(), [Meter(max_cost)]
 
-    def within(self, workspace: "Workspace") -> Self:
+    def within(self, workspace: Workspace) -> Self:
         """This model with the workspace's reply cache, its secrets to mask and the cap that its models share."""
         bound = copy.copy(self)
         bound._cache = ReplyCache(workspace.cache / "replies")
@@ -226,7 +224,7 @@ class Model:
         return f"Model({self.name!r})"
 
 
-def chosen_model(choice: str | Model | None, workspace: "Workspace | None") -> Model | None:
+def chosen_model(choice: str | Model | None, workspace: Workspace | None) -> Model | None:
     """The model that a judge was given, or else the workspace's judge, or else EVALKIT_MODEL."""
     if not choice and workspace:
         return workspace.judge_model

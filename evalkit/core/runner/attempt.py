@@ -11,7 +11,7 @@ from typing import Any, Literal, Protocol
 import msgspec
 from msgspec import Struct
 
-from evalkit.core.runner.copies import Copy, Files
+from evalkit.core.runner.copies import Files
 from evalkit.inside.channel import GRACE, SPAN
 from evalkit.records.trace import Message
 
@@ -22,17 +22,13 @@ User = Callable[[list[Message]], str | None]
 
 
 class Task(Struct, kw_only=True):
-    """What a trial's process is told of its case. `case` is whole, and is there only for an environment.
-
-    The `first` trial reports what loading the agent brought in, for the others to start with.
-    """
+    """What a trial's process is told of its case. `case` is whole, and is there only for an environment."""
 
     queries: list[str | None]
     inputs: dict[str, Any]
     simulated: bool = False
     case: dict[str, Any] | None = None
     root: str | None = None
-    first: bool = False
     trace_id: str | None = None
     variables: dict[str, str] = {}
 
@@ -63,7 +59,12 @@ class Attempt(Struct, kw_only=True):
 
 
 class Host(Protocol):
-    """Somewhere to run attempts, from many threads at once. `close` ends those that are running."""
+    """Somewhere to run attempts, from many threads at once. `close` ends those that are running.
+
+    `concurrency` is how many to give it at once, unless the user says.
+    """
+
+    concurrency: int
 
     def run(self, task: Task, user: User) -> Attempt: ...
     def close(self) -> None: ...
@@ -73,27 +74,18 @@ class Follower:
     """Reads events until the process has ended, and ends it when a stage takes too long.
 
     The agent has `timeout` seconds for all its turns together, and the environment as long again at either end.
-    `learn` hears of the libraries that it imported. The path of its `copy` is replaced by `source` throughout.
+    `on_stage` hears of each stage as it starts. At the stage "files", the trial waits until it has returned.
     """
 
     def __init__(
-        self,
-        connection: socket.socket,
-        timeout: float,
-        user: User,
-        learn: Callable[[list[str], dict[str, str]], None] = lambda modules, variables: None,
-        copy: Copy | None = None,
-        source: str = "",
+        self, connection: socket.socket, timeout: float, user: User, on_stage: Callable[[str], None] = lambda _: None
     ) -> None:
-        self._connection, self._timeout, self._copy = connection, timeout, copy
-        self._root, self._source = (msgspec.json.encode(str(path))[1:-1] for path in (copy and copy.root, source))
-        self._changes: list[Files] = []
-        self._user, self._learn = user, learn
+        self._connection, self._timeout, self._user, self._on_stage = connection, timeout, user, on_stage
         self.attempt = Attempt()
         self.connected = True
         self._stage, self._pid, self._received = "", 0, 0
         self._began = time.monotonic()
-        self._deadline = self._began + LOAD_TIMEOUT
+        self._deadline = self._began + self._allowed()
         self._signals = [signal.SIGTERM, signal.SIGKILL]
         self._given_up = False
 
@@ -104,25 +96,26 @@ class Follower:
             if newline:
                 self._read(bytes(pending) + whole)
                 pending.clear()
-            pending += rest if self._received <= MAX_BYTES else b""
+            if self._received <= MAX_BYTES:
+                pending += rest
             # Only after reading: if this thread was kept waiting, the answer may have come in time.
             if self._stage != "ended" and time.monotonic() > self._deadline:
                 self._give_up("timeout", f"Timed out after {self._allowed():g} s.")
         if not self.connected:
             self._end("lost its parent process")
-        self._share_out_changes()
         return self.attempt
 
-    def _share_out_changes(self) -> None:
-        """With an environment, files are looked at after its set-up and before its tear-down too."""
-        if self._copy:
-            looks = [*self._changes, self._copy.changes()]
-            self.attempt.set_up_files, self.attempt.files = looks[:2] if self._changes else ({}, looks[0])
+    def send(self, message: bytes) -> None:
+        with suppress(OSError):  # `follow` will find the process gone, or out of time
+            self._until_deadline().sendall(message + b"\n")
+
+    def _until_deadline(self) -> socket.socket:
+        self._connection.settimeout(min(max(self._deadline - time.monotonic(), 0.001), 3600))
+        return self._connection
 
     def _receive(self) -> bytes:
-        self._connection.settimeout(min(max(self._deadline - time.monotonic(), 0.001), 3600))
         try:
-            chunk = self._connection.recv(65536)
+            chunk = self._until_deadline().recv(65536)
         except TimeoutError:
             return b""
         except ConnectionError:
@@ -134,42 +127,44 @@ class Follower:
         return chunk
 
     def _read(self, lines: bytes) -> None:
-        for line in (lines.replace(self._root, self._source) if self._copy else lines).split(b"\n"):
+        for line in lines.split(b"\n"):
             if line.startswith(SPAN):
                 self.attempt.spans.append(line[1:])
             elif line:
                 with suppress(msgspec.DecodeError):  # cut short by a kill
-                    self._handle(msgspec.json.decode(line))
+                    self._handle(msgspec.json.decode(line, type=dict))
 
     def _handle(self, event: dict[str, Any]) -> None:
         attempt = self.attempt
-        self._pid = event.get("pid", self._pid)
-        if "modules" in event:
-            self._learn(event["modules"], event.get("variables", {}))
-        if "fault" in event:
-            attempt.faults.append(Fault(**event["fault"], stage=self._stage))
-        if "outcome" in event:
-            attempt.outcome = event["outcome"]
-        attempt.notes += event.get("notes", [])
-        if (stage := event.get("stage")) == "ended":
-            self._end(_ending(event["status"]))
-        elif stage:
-            self._enter(stage)
-        if stage == "turn":
-            attempt.conversation.append(Message(role="user", content=event["query"] or ""))
-        elif stage == "answered":
-            attempt.output, attempt.text = event["output"], event["text"]
-            attempt.conversation.append(Message(role="assistant", content=attempt.text))
-        elif stage == "user":
-            self._reply(self._user(attempt.conversation))
-        elif stage == "files" and self._copy:
-            self._changes.append(self._copy.changes())
-            self._reply(None)
+        if "stage" in event:
+            self._enter(event["stage"])
+            self._on_stage(event["stage"])
+        match event:
+            case {"stage": "load" | "load_environment", "pid": pid}:
+                self._pid = pid
+            case {"stage": "turn", "query": query}:
+                attempt.conversation.append(Message(role="user", content=query or ""))
+            case {"stage": "answered", "output": output, "text": text}:
+                attempt.output, attempt.text = output, text
+                attempt.conversation.append(Message(role="assistant", content=text))
+            case {"stage": "user"}:
+                self._reply(self._user(attempt.conversation))
+            case {"stage": "files"}:
+                self._reply(None)
+            case {"stage": "done", "notes": notes}:
+                attempt.notes = notes
+            case {"outcome": outcome}:
+                attempt.outcome = outcome
+            case {"fault": fault}:
+                attempt.faults.append(Fault(**fault, stage=self._stage))
+            case {"status": status} if status < 0:
+                self._end(f"was ended by a signal ({signal.strsignal(-status)})")
+            case {"status": status}:
+                self._end(f"exited with status {status}")
 
     def _reply(self, answer: str | None) -> None:
         self._enter(self._stage)  # the wait for it is not the agent's time
-        with suppress(OSError):
-            self._connection.sendall(msgspec.json.encode(answer) + b"\n")
+        self.send(msgspec.json.encode(answer))
 
     def _enter(self, stage: str) -> None:
         now = time.monotonic()
@@ -200,7 +195,3 @@ class Follower:
         if self._stage != "done" and not any(fault.stage == self._stage for fault in self.attempt.faults):
             self.attempt.faults.append(Fault(kind="crash", text=f"The trial's process {how}.", stage=self._stage))
         self._enter("ended")
-
-
-def _ending(status: int) -> str:
-    return f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"

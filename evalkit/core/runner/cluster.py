@@ -11,36 +11,34 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from distributed import Client, KilledWorker, Queue, WorkerPlugin, get_worker
 
 from evalkit.core.analysis.private_files import KEY_FILE
-from evalkit.core.capture import Receiver
+from evalkit.core.capture.receiver import ENDPOINT
 from evalkit.core.progress import say
 from evalkit.core.runner.attempt import Attempt, Fault, Task, User
 from evalkit.core.runner.copies import contents
 from evalkit.core.runner.job import Job
 from evalkit.core.runner.machine import Machine
 from evalkit.core.secrets import Masker
+from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Message
-
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
 
 MAX_BYTES = 2**30
 POLL = 0.1
 
 
 class Cluster:
-    def __init__(self, job: Job, client: Any, workspace: "Workspace") -> None:
+    def __init__(self, job: Job, client: Any, workspace: Workspace) -> None:
         self._client: Any = client
         if not isinstance(client, Client):
             raise EvalkitError(f"executor= takes a dask.distributed.Client, not a {type(client).__name__}.")
         self._name, self._closed = f"evalkit-{uuid.uuid4().hex}", threading.Event()
-        self.threads = max(1, sum(self._client.nthreads().values()))
+        self.concurrency = max(1, sum(self._client.nthreads().values()))
         masker = workspace.masker
         sent = _without_secrets(job, masker)
         # A plugin also reaches the workers that join later, such as one that replaces a dead one.
@@ -75,7 +73,7 @@ class Cluster:
 
 
 def _without_secrets(job: Job, masker: Masker) -> Job:
-    if any(entry.kind == "live" for entry in job.entries):
+    if job.in_memory:
         raise EvalkitError("This agent cannot leave this process, so it cannot run on a cluster. Put it in a file.")
     texts = [b64decode(job.pickled).decode("latin-1"), msgspec.json.encode([job.entries, job.params]).decode()]
     if any(masker.text(text) != text for text in texts):
@@ -131,9 +129,11 @@ class _Station(WorkerPlugin):
         job = msgspec.structs.replace(self._job, folder=self._job.folder and str(folder / "project"))
         job.moved = {file: str(folder / "beside" / Path(file).parent.name / Path(file).name) for file in job.beside}
         job.variables = job.variables | {"PYTHONHASHSEED": "random"}  # Dask fixes it for its workers
+        if job.agent.kind == "http":  # its server does not send spans to this machine, so none is awaited
+            job.variables[ENDPOINT] = ""
         if lent := job.capture["lent"]:
             job.capture = job.capture | {"lent": {part: str(folder / part) for part in lent}}
-        return Machine(job, self._stack.enter_context(Receiver()) if job.agent.kind == "command" else None)
+        return Machine(job)
 
 
 @contextmanager
@@ -159,5 +159,5 @@ def _run_on_worker(name: str, task: Task, talk: str) -> Attempt:
     attempt: Attempt = plugins[name].machine().run(task, user)
     # The worker's own keys are unknown where the trial is saved, so they are masked here.
     masker = Masker()
-    spans = [masker.json(span) if span.startswith(b"{") else span for span in attempt.spans]
+    spans = [masker.json(span) for span in attempt.spans]
     return msgspec.structs.replace(masker.data(msgspec.structs.replace(attempt, spans=[])), spans=spans)

@@ -1,17 +1,29 @@
-"""Isolation is not a sandbox, so tools that can act outside a trial are pointed out before the first call."""
-
-from typing import TYPE_CHECKING
+"""What is checked and said before the first call. Isolation is not a sandbox, so that includes the tools' reach."""
 
 from evalkit.core.progress import say
+from evalkit.core.runner.job import Job
+from evalkit.core.secrets import MASK
+from evalkit.core.workspace import Workspace
+from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
-
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
 
 DANGEROUS = {"commands", "code"}
 
 
-def check_reach(workspace: "Workspace") -> None:
+def check_set_up(workspace: Workspace, job: Job, cases: list[Case]) -> None:
+    _check_reach(workspace)
+    for key in ("agent", "stubs"):
+        if MASK in str(getattr(workspace.settings, key)):
+            advice = f"Pass {key}= to Workspace again or, if the secret is made up, type it into that file."
+            raise EvalkitError(f"A secret in {key} was left out of {workspace.path}/evalkit.toml. {advice}")
+    if job.agent.target == str(workspace.path / "adapter.py"):
+        say(f"Calling {job.agent.target} in place of the workspace's agent. Delete it to call the agent directly.")
+    if (simulated := [case.test_id for case in cases if case.user]) and workspace.model is None:
+        advice = "Name one with Workspace(path, model=...), or give the case fixed turns."
+        raise EvalkitError(f"Case {simulated[0]} has a simulated user, which needs a model. {advice}")
+
+
+def _check_reach(workspace: Workspace) -> None:
     """List the tools that reach outside, and stop at any that runs commands or code without the user's leave."""
     profile, settings = workspace.profile, workspace.settings
     reaching = [tool for tool in profile.tools if tool.reach and tool.name not in settings.stubs]

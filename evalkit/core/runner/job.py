@@ -4,18 +4,16 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
-from evalkit.core.capture import capture_settings
+from evalkit.core.capture.settings import capture_settings
 from evalkit.core.project import WORKSPACE_PARTS, Address, is_workspace
 from evalkit.core.runner.live import pack
 from evalkit.core.runner.replay import notebook_code
+from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError
-
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
 
 TIMEOUT = 300.0
 
@@ -59,8 +57,12 @@ class Job(Struct, kw_only=True):
     def entries(self) -> list[Entry]:
         return [entry for entry in (self.agent, self.environment) if entry]
 
+    @property
+    def in_memory(self) -> bool:
+        return any(entry.kind == "live" for entry in self.entries)
 
-def job_for(workspace: "Workspace", *, agent: Any = None, source: Path | None = None, **settings: Any) -> Job:
+
+def job_for(workspace: Workspace, *, agent: Any = None, source: Path | None = None, **settings: Any) -> Job:
     """`agent` stands in for the workspace's, and `source` is a changed copy of the project to run instead of it."""
     job = Job(agent=_agent(workspace, agent), capture=capture_settings(workspace, source), **settings)
     job.python = str(workspace.python) if workspace.settings.python else None
@@ -69,11 +71,10 @@ def job_for(workspace: "Workspace", *, agent: Any = None, source: Path | None = 
     job.variables = {name: v if named else os.environ.get(name, v) for name, v in workspace.variables.items()}
     if workspace.environment:
         job.environment = _entry(workspace.environment, workspace.source, "environment")
-    in_memory = any(entry.kind == "live" for entry in job.entries)
     if root := workspace.source or (Path.cwd() if job.agent.kind == "live" else None):
         job.source, job.folder = str(root), str(source or root)
         _plan_imports(job, root, workspace.agent)
-    if job.python is None and (in_memory or job.agent.kind == "module"):
+    if job.python is None and (job.in_memory or job.agent.kind == "module"):
         job.also_import_from = [str(Path(entry).absolute()) for entry in sys.path]
     outside = [file for file in _files(job) if file.is_file() and not (root and file.is_relative_to(root))]
     job.beside = sorted({str(other) for file in outside for other in _siblings(file)})
@@ -83,15 +84,15 @@ def job_for(workspace: "Workspace", *, agent: Any = None, source: Path | None = 
         job.notes.append("Trials were not isolated: they share one server, and evalkit cannot see when it changes.")
     if source:
         job.notes.append("These trials ran on a changed copy of the agent, and not on its own source.")
-    if in_memory:
+    if job.in_memory:
         pack(job)
     return job
 
 
-def _agent(workspace: "Workspace", stand_in: Any) -> Entry:
+def _agent(workspace: Workspace, stand_in: Any) -> Entry:
     address, adapter = workspace.agent, workspace.path / "adapter.py"
     if stand_in is not None:
-        address = stand_in if isinstance(stand_in, Address) else Address.parse(stand_in, Path.cwd())
+        address = Address.parse(stand_in, Path.cwd())
     elif adapter.is_file():
         address = Address("file", adapter, "answer")
     elif address is None:
@@ -101,7 +102,7 @@ def _agent(workspace: "Workspace", stand_in: Any) -> Entry:
     return _entry(address, workspace.source, "agent")
 
 
-def _best_entry_point(file: Path, workspace: "Workspace") -> str:
+def _best_entry_point(file: Path, workspace: Workspace) -> str:
     profile = workspace.profile
     for entry in profile.entry_points:
         if entry.symbol and workspace.source and workspace.source / entry.file == file:

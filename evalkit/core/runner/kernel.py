@@ -17,8 +17,10 @@ from evalkit.records.errors import EvalkitError
 
 
 class Kernel:
+    concurrency = 1
+
     def __init__(self, job: Job) -> None:
-        self._job: dict[str, Any] = asdict(job)
+        self._job: dict[str, Any] = asdict(job) | {"fork": False}
         self._job |= {"agent": asdict(job.agent), "environment": job.environment and asdict(job.environment)}
         self._project = Project(self._job, None)
         self._one_at_a_time = threading.Lock()  # a process records one trial's spans at a time
@@ -37,7 +39,7 @@ class Kernel:
         channel = Channel(connection)
         with connection, suppress(OSError):  # it timed out, and nobody is listening any more
             Play(self._job, asdict(task), self._project, channel).run(own_process=False)
-            channel.tell(stage="ended", status=0)
+            channel.ended(0)
 
     def close(self) -> None:
         capture.uninstall()

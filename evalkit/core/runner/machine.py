@@ -8,21 +8,22 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
 from evalkit import inside
-from evalkit.core.capture import Receiver
-from evalkit.core.files import as_json, write_file
+from evalkit.core.capture.receiver import ENDPOINT, Receiver
+from evalkit.core.files import as_json
 from evalkit.core.runner.attempt import Attempt, Follower, Task, User
-from evalkit.core.runner.copies import Copy, Snapshot
+from evalkit.core.runner.copies import Copy, Files, Snapshot
 from evalkit.core.runner.job import Job
-from evalkit.inside.channel import GRACE, PRELOAD, START
+from evalkit.inside.channel import GRACE, START
 from evalkit.records.errors import EvalkitError
 
 SUPERVISOR = Path(inside.__file__).with_name("supervisor.py")
+CONCURRENCY = 8
 MAX_LOG = 100_000
 
 
@@ -32,9 +33,12 @@ class Slot:
     def __init__(self, folder: Path, snapshot: Snapshot | None) -> None:
         self.folder = folder
         self.copy = Copy(snapshot, folder / "work" / snapshot.path.name) if snapshot else None
+        self.root = str(self.copy.root) if self.copy else None
         self.log = (folder / "log").open("a+b", buffering=0)
         self.connection, self.far_end = socket.socketpair()
-        self.libraries = 0
+
+    def changes(self) -> Files:
+        return self.copy.changes() if self.copy else {}
 
     def spoilt(self) -> bool:
         return self.copy is not None and self.copy.spoilt()
@@ -61,20 +65,23 @@ class Slot:
 class Machine:
     """Starts the supervisor, and gives each attempt an idle slot or a new one. See `inside.supervisor`."""
 
-    def __init__(self, job: Job, receiver: Receiver | None = None) -> None:
+    def __init__(self, job: Job) -> None:
         if os.name != "posix":
             raise EvalkitError("Trials need Linux or macOS. On Windows, run evalkit in WSL.")
-        self._job, self._receiver = job, receiver
+        self.concurrency = CONCURRENCY if job.isolate else 1
+        self._job, self._python = job, job.python or sys.executable
         self._scratch = Path(tempfile.mkdtemp(prefix="evalkit-")).resolve()
         self._idle: list[Slot] = []
-        self._libraries: dict[str, None] = {}
-        self._variables: dict[str, str] = {}
         self._lock, self._first, self._warm = threading.Lock(), threading.Lock(), threading.Event()
         self._closed = False
         with ExitStack() as clean_up:
             clean_up.callback(shutil.rmtree, self._scratch, ignore_errors=True)
             (self._scratch / "evalkit.toml").touch()  # so that a project which holds this folder leaves it out
             self._log = clean_up.enter_context((self._scratch / "log").open("a+b"))
+            self._receiver = None
+            if job.agent.kind in ("command", "http"):
+                address = self._environment().get(ENDPOINT, "") if job.agent.kind == "http" else ""
+                self._receiver = clean_up.enter_context(closing(Receiver(address)))
             clean_up.callback(self._stop_supervisor, self._start_supervisor())
             with _copying():
                 place = self._scratch / "snapshot" / Path(job.source or "").name
@@ -82,39 +89,40 @@ class Machine:
             self._clean_up = clean_up.pop_all()
 
     def _start_supervisor(self) -> "subprocess.Popen[bytes]":
-        python = self._job.python or sys.executable
+        (libraries := self._scratch / "libraries.jsonl").touch()
         # Forking a process that has imported libraries is safe only on Linux.
-        extras = {"scratch": str(self._scratch), "fork": sys.platform == "linux"}
+        extras = {"scratch": str(self._scratch), "libraries": str(libraries), "fork": sys.platform == "linux"}
         job = as_json(msgspec.structs.asdict(self._job) | extras)
         self._control, far_end = socket.socketpair()
         with far_end:
             try:
                 supervisor = subprocess.Popen(
-                    [python, "-u", SUPERVISOR, "supervisor", str(far_end.fileno())],
+                    [self._python, "-u", SUPERVISOR, "supervisor", str(far_end.fileno())],
                     stdin=subprocess.PIPE,
                     stdout=self._log,
                     stderr=self._log,
                     cwd=self._scratch,
-                    env=self._environment(python),
+                    env=self._environment(),
                     pass_fds=[far_end.fileno()],
                     start_new_session=True,
                 )
             except OSError as error:
                 self._control.close()
-                raise EvalkitError(f"Cannot start {python}: {error.strerror}. Check the workspace's python=.") from None
+                advice = "Check the workspace's python=."
+                raise EvalkitError(f"Cannot start {self._python}: {error.strerror}. {advice}") from None
         assert supervisor.stdin
         with suppress(BrokenPipeError), supervisor.stdin:
-            supervisor.stdin.write(job)
+            supervisor.stdin.write(job + b"\n")
         return supervisor
 
-    def _environment(self, python: str) -> dict[str, str]:
+    def _environment(self) -> dict[str, str]:
         variables = {**os.environ, **self._job.variables, "PYTHONUTF8": "1"}
         if paths := variables.get("PYTHONPATH"):  # trials have another working folder
             variables["PYTHONPATH"] = os.pathsep.join(str(Path(path).absolute()) for path in paths.split(os.pathsep))
         # Set by a kernel, for a backend that the agent's interpreter may not have.
         if "matplotlib_inline" in variables.get("MPLBACKEND", ""):
             variables["MPLBACKEND"] = "agg"
-        variables["PATH"] = os.pathsep.join([str(Path(python).parent), variables.get("PATH", os.defpath)])
+        variables["PATH"] = os.pathsep.join([str(Path(self._python).parent), variables.get("PATH", os.defpath)])
         return variables
 
     def _stop_supervisor(self, supervisor: "subprocess.Popen[bytes]") -> None:
@@ -126,6 +134,10 @@ class Machine:
         except subprocess.TimeoutExpired:
             supervisor.kill()
             supervisor.wait()
+
+    @property
+    def notes(self) -> list[str]:
+        return self._receiver.notes if self._receiver else []
 
     def close(self) -> None:
         with self._lock:
@@ -167,23 +179,32 @@ class Machine:
                     slot.close()
 
     def _attempt(self, slot: Slot, task: Task, user: User) -> tuple[Attempt, bool]:
-        root, source = str(slot.copy.root) if slot.copy else None, self._job.source or ""
-        task = msgspec.structs.replace(task, root=root, first=not self._warm.is_set())
-        if inbox := self._receiver and self._receiver.inbox():
-            task.trace_id, task.variables = inbox.trace_id, inbox.variables
-        news = self._job.isolate and slot.libraries < len(self._libraries)
-        slot.libraries = len(self._libraries)
-        with suppress(OSError):  # the follower will find the keeper gone
-            slot.connection.sendall((PRELOAD if news else b"") + START + msgspec.json.encode(task) + b"\n")
-        follower = Follower(slot.connection, self._job.timeout, user, self._learn, slot.copy, source)
+        looks: list[Files] = []
+
+        def on_stage(stage: str) -> None:
+            if stage in ("turn", "user"):
+                self._warm.set()
+            elif stage == "files":
+                looks.append(slot.changes())
+
+        task = msgspec.structs.replace(task, root=slot.root)
+        if self._receiver:
+            task.trace_id, task.variables = self._receiver.expect()
+        follower = Follower(slot.connection, self._job.timeout, user, on_stage)
+        follower.send(START + msgspec.json.encode(task))
         attempt = follower.follow()
         if self._closed:
             raise EvalkitError("The run was stopped.")
-        attempt.log = slot.take_log().replace(root, source) if root else slot.take_log()
+        # With an environment, the files were also looked at after its set-up and before its tear-down.
+        last = slot.changes()
+        attempt.set_up_files, attempt.files = [*looks, last][:2] if looks else ({}, last)
+        attempt.log = slot.take_log()
+        if slot.root and self._job.source:
+            attempt.log = attempt.log.replace(slot.root, self._job.source)
         if attempt.faults and not attempt.faults[0].stage:
             raise EvalkitError(self._cannot_start(attempt.log))
-        if self._receiver and inbox:
-            attempt.spans += self._receiver.collect(inbox, attempt.spans)
+        if self._receiver and task.trace_id:
+            attempt.spans += self._receiver.collect(task.trace_id, attempt.spans)
         return attempt, follower.connected
 
     def _slot(self) -> Slot:
@@ -194,25 +215,13 @@ class Machine:
                 return self._idle.pop()
         with _copying():
             slot = Slot(Path(tempfile.mkdtemp(dir=self._scratch)), self._snapshot)
-        slot.libraries = len(self._libraries)
         with slot.far_end, suppress(OSError):
             socket.send_fds(self._control, [START], [slot.far_end.fileno(), slot.log.fileno()])
         return slot
 
-    def _learn(self, modules: list[str], variables: dict[str, str]) -> None:
-        with self._lock:
-            if self._job.isolate and any(name not in self._libraries for name in modules):
-                known = self._libraries | dict.fromkeys(modules)
-                self._variables |= variables
-                learnt = {"modules": list(known), "variables": self._variables}
-                write_file(self._scratch / "preload.json", msgspec.json.encode(learnt))
-                self._libraries = known
-        self._warm.set()
-
     def _cannot_start(self, printed: str) -> str:
         said = (os.pread(self._log.fileno(), MAX_LOG, 0).decode(errors="replace") + printed).strip()[-2000:]
-        python = self._job.python or sys.executable
-        return f"Cannot start a trial with {python}. It must be Python 3.10 or later; see python=.\n{said}"
+        return f"Cannot start a trial with {self._python}. It must be Python 3.10 or later; see python=.\n{said}"
 
 
 @contextmanager

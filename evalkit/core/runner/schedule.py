@@ -1,48 +1,36 @@
 """Keeping a host busy with trials, and handing each one over as it ends."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from typing import Any
 
 import msgspec
 
-from evalkit.core.capture import Receiver
-from evalkit.core.progress import Progress, say
+from evalkit.core.progress import Progress
 from evalkit.core.runner.attempt import Host, Task
 from evalkit.core.runner.budget import Budget
-from evalkit.core.runner.guard import check_reach
-from evalkit.core.runner.job import TIMEOUT, Job, job_for
+from evalkit.core.runner.guard import check_set_up
+from evalkit.core.runner.job import Job, job_for
 from evalkit.core.runner.kernel import Kernel
 from evalkit.core.runner.machine import Machine
 from evalkit.core.runner.simulated_user import SimulatedUser
 from evalkit.core.runner.verdicts import hidden_faults, refuse_bad_setup, trial_of
-from evalkit.core.secrets import MASK
 from evalkit.core.traces import trace_of
+from evalkit.core.workspace import Workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trial import Trial
 
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
-
-CONCURRENCY = 8
 MAX_TURNS = 10
 BACKOFF = (0.5, 2.0)  # seconds before each retry, when the provider names no wait
 
 
-def try_cases(
-    workspace: "Workspace",
-    cases: Iterable[Case],
-    *,
-    agent: Any = None,
-    params: dict[str, Any] | None = None,
-    timeout: float = TIMEOUT,
-) -> list[Trial]:
+def try_cases(workspace: Workspace, cases: Iterable[Case], *, agent: Any = None) -> list[Trial]:
     """One trial of each case, in order, masked and not saved. `agent` stands in for the workspace's own."""
     # The place in the list serves as the index until the end, since these cases need not have ids.
     wanted, trials = [(case, place) for place, case in enumerate(cases)], list[Trial]()
-    schedule = Schedule(workspace, job_for(workspace, agent=agent, params=params or {}, timeout=timeout), trials.append)
+    schedule = Schedule(workspace, job_for(workspace, agent=agent), trials.append)
     with Progress("Trials", len(wanted)) as progress:
         schedule.run(wanted, progress)
     masker = workspace.masker
@@ -54,7 +42,7 @@ class Schedule:
 
     def __init__(
         self,
-        workspace: "Workspace",
+        workspace: Workspace,
         job: Job,
         save: Callable[[Trial], object],
         *,
@@ -77,19 +65,10 @@ class Schedule:
         executor: Any = None,
     ) -> None:
         """Return when all are saved or the budget is spent. An interrupt or a bad set-up ends the running ones."""
-        check_reach(self._workspace)
-        for key in ("agent", "stubs"):
-            if MASK in str(getattr(self._workspace.settings, key)):
-                advice = f"Pass {key}= to Workspace again or, if the secret is made up, type it into that file."
-                raise EvalkitError(f"A secret in {key} was left out of {self._workspace.path}/evalkit.toml. {advice}")
-        if str(adapter := self._workspace.path / "adapter.py") == self._job.agent.target:
-            say(f"Calling {adapter} in place of the workspace's agent. Delete it to call the agent directly.")
-        if (simulated := [case.test_id for case, _ in wanted if case.user]) and self._workspace.model is None:
-            advice = "Name one with Workspace(path, model=...), or give the case fixed turns."
-            raise EvalkitError(f"Case {simulated[0]} has a simulated user, which needs a model. {advice}")
+        check_set_up(self._workspace, self._job, [case for case, _ in wanted])
         self._waiting, before = list(reversed(wanted)), progress.done
-        with self._host(executor) as (host, usual):
-            count = min(concurrency or usual, len(wanted))
+        with closing(self._host(executor)) as host:
+            count = min(concurrency or host.concurrency, len(wanted))
             threads = [threading.Thread(target=self._work, args=(host,), daemon=True) for _ in range(count)]
             try:
                 for thread in threads:
@@ -102,29 +81,20 @@ class Schedule:
                 with self._changed:  # so that no save is under way, and none follows
                     self._stopping.set()
                     self._changed.notify_all()
+        if isinstance(host, Machine):
+            self.notes |= dict.fromkeys(host.notes)
         if isinstance(self._failure, EvalkitError):
             raise EvalkitError(self._workspace.masker.text(str(self._failure))) from None
         if self._failure:
             raise self._failure
         progress.advance(before + self._saved - progress.done, str(self._budget))
 
-    @contextmanager
-    def _host(self, executor: Any) -> Iterator[tuple[Host, int]]:
-        """A host, and how many trials to give it at once unless the user says."""
-        job = self._job
-        with ExitStack() as stack:
-            if executor is not None:
-                from evalkit.core.runner.cluster import Cluster
+    def _host(self, executor: Any) -> Host:
+        if executor is not None:
+            from evalkit.core.runner.cluster import Cluster
 
-                cluster = stack.enter_context(closing(Cluster(job, executor, self._workspace)))
-                yield cluster, cluster.threads
-            elif any(entry.kind == "live" for entry in job.entries):
-                yield stack.enter_context(closing(Kernel(job))), 1
-            else:
-                remote = job.agent.kind in ("command", "http")
-                receiver = stack.enter_context(Receiver(self._workspace)) if remote else None
-                yield stack.enter_context(closing(Machine(job, receiver))), CONCURRENCY if job.isolate else 1
-                self.notes |= dict.fromkeys(receiver.notes if receiver else [])
+            return Cluster(self._job, executor, self._workspace)
+        return Kernel(self._job) if self._job.in_memory else Machine(self._job)
 
     def _work(self, host: Host) -> None:
         try:

@@ -1,18 +1,14 @@
 """The other side of a conversation, played by a model from the case's brief."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import BaseModel
 
 from evalkit.core.prompts.skills import load_skill
 from evalkit.core.runner.attempt import Fault
+from evalkit.core.workspace import Workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import ModelError
 from evalkit.records.trace import Message
 from evalkit.records.trial import EndedBy
-
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
 
 
 class UserTurn(BaseModel):
@@ -23,7 +19,7 @@ class UserTurn(BaseModel):
 class SimulatedUser:
     """Call it with the conversation so far for the next message, or None at the end. `ended_by` then says why."""
 
-    def __init__(self, workspace: "Workspace", case: Case, index: int, max_turns: int) -> None:
+    def __init__(self, workspace: Workspace, case: Case, index: int, max_turns: int) -> None:
         self._workspace, self._case, self._index, self._max_turns = workspace, case, index, max_turns
         self.ended_by: EndedBy = "user_done" if case.user else "answer"
         self.faults: list[Fault] = []

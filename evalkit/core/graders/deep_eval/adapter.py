@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from evalkit.core.graders.deep_eval import corrections
 from evalkit.core.graders.deep_eval.importing import import_deepeval
@@ -18,14 +18,12 @@ from evalkit.core.graders.grader import Grader, Metric
 from evalkit.core.model import Model, chosen_model
 from evalkit.core.prompts.skills import load_skill
 from evalkit.core.prompts.transcript import transcript_of
+from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError, ModelError
 from evalkit.records.plan import MetricKind, PlannedMetric
 from evalkit.records.score import Score
 from evalkit.records.trace import Usage
 from evalkit.records.trial import Trial
-
-if TYPE_CHECKING:
-    from evalkit.core.workspace import Workspace
 
 RULE_BASED = ("ToolCorrectnessMetric", "JsonCorrectnessMetric", "AgentLoopDetectionMetric", "ToolPermissionMetric")
 TYPICAL_REQUESTS = 3
@@ -57,7 +55,7 @@ class DeepEval(Metric):
 
         return [conversation_case(trial) if conversational else single_turn_case(trial) for trial in trials]
 
-    def prepare(self, planned: PlannedMetric, workspace: "Workspace") -> Grader | None:
+    def prepare(self, planned: PlannedMetric, workspace: Workspace) -> Grader | None:
         measurer = Measurer(self, planned, workspace)
         model = measurer.model
         if measurer.needs_model and model is None:
@@ -75,7 +73,7 @@ class DeepEval(Metric):
 class Measurer:
     """Measures each trial with a metric object of its own, since DeepEval keeps results on the object."""
 
-    def __init__(self, given: DeepEval, planned: PlannedMetric, workspace: "Workspace") -> None:
+    def __init__(self, given: DeepEval, planned: PlannedMetric, workspace: Workspace) -> None:
         self.given, self.planned, self.kind = given, planned, _class_of(given.metric)
         built_in = [kind for kind in self.kind.__mro__ if re.match(r"deepeval\.(?!.*base_metric)", kind.__module__)]
         self.family = built_in[0].__name__ if built_in else ""
@@ -146,8 +144,7 @@ class Measurer:
         """Rough: the number of requests depends on the metric and on what it finds."""
         if not (self.needs_model and self.model and trials):
             return 0.0
-        sample = trials[:: len(trials) // 30 + 1]
-        tokens = TYPICAL_TEMPLATE_TOKENS + sum(len(transcript_of(trial)) for trial in sample) // (4 * len(sample))
+        tokens = TYPICAL_TEMPLATE_TOKENS + sum(len(transcript_of(trial)) for trial in trials) // (4 * len(trials))
         cost = self.model.cost_of(Usage(input_tokens=tokens, output_tokens=400))
         return None if cost is None else cost * TYPICAL_REQUESTS * len(trials)
 

@@ -1,10 +1,11 @@
 """Importing DeepEval without its side effects: telemetry, loading .env, and changes to the environment."""
 
-import os
 import threading
 from functools import cache
 from importlib import import_module
 from typing import Any
+
+from evalkit.inside.variables import with_variables
 
 SWITCHES = {
     "DEEPEVAL_DISABLE_DOTENV": "1",
@@ -25,16 +26,8 @@ def import_deepeval() -> Any:
 
 @cache
 def _imported() -> Any:
-    before = {name: os.environ.get(name) for name in SWITCHES}
-    os.environ.update(SWITCHES)
-    try:
+    with with_variables(SWITCHES):
         metrics = import_module("deepeval.metrics")
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
     # DeepEval reads its switches again at each use and at exit. Left in the environment they would reach the agent.
     from deepeval import telemetry
     from deepeval.config import settings
