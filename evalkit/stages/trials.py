@@ -11,7 +11,7 @@ from evalkit.core.progress import Progress, say
 from evalkit.core.prompts.skills import load_skill
 from evalkit.core.runner.budget import Budget
 from evalkit.core.runner.claims import claim
-from evalkit.core.runner.fingerprints import inputs_of
+from evalkit.core.runner.fingerprints import inputs_of, shell_variables
 from evalkit.core.runner.job import TIMEOUT, job_for
 from evalkit.core.runner.schedule import MAX_TURNS, Schedule
 from evalkit.core.store.runs import Run, RunInfo
@@ -79,7 +79,7 @@ def run_trials(
     arguments = {key: value for key, value in given.items() if value is not None}
     planned = len(cases) * repeats
     info = RunInfo(name=name or "", inputs=inputs, planned=planned, aside=aside, params=params, notes=job.notes)
-    with claim(ws, info, even_finished=retry_errors) as run:
+    with claim(ws, info, shell_variables(ws, job), retry_errors=retry_errors) as run:
         kept = {key for key, row in run.rows.items() if not (retry_errors and row.ended_by == "error")}
         # A round of every case comes before the next, so that a run that stops early has covered the most.
         wanted = [(case, index) for index in range(repeats) for case in cases if (case.test_id, index) not in kept]
@@ -88,7 +88,8 @@ def run_trials(
             say(f"Reopened run {run.name}, as its source, settings and cases are unchanged. The agent was not called.")
             return run
         if run.rows:
-            say(f"Resuming run {run.name}, as nothing has changed: {len(wanted)} of {info.planned} trials are left.")
+            left = f"{len(wanted)} of {info.planned} trials are left"
+            say(f"Resuming run {run.name}, as its source, settings and cases are unchanged: {left}.")
         run.describe(arguments=arguments)
         budget = Budget(max_cost, sum(row.usage.cost or 0 for row in run.rows.values()))
         with run.appending() as save, Progress("Trials", info.planned, len(kept)) as progress:

@@ -33,7 +33,8 @@ def test_an_interrupt_or_a_kill_loses_no_trial_and_leaves_nothing(make, calls, k
     assert [trial.text for trial in ws.runs[-1]] == TEN[:6]
     assert "unfinished" in ws.runs[-1].info.notes[0]
     run = ek.run_trials(ws)
-    assert ([trial.text for trial in run], len(ws.runs), run.info.notes) == (TEN, 1, [])
+    assert ([trial.text for trial in run], len(ws.runs)) == (TEN, 1)
+    assert run.info.notes == ["The shell's HANG_AT changed between this run's trials."]
     assert sorted(line[0] for line in calls()[7:]) == TEN[6:]
     assert "4 of 10 trials are left" in "".join(capsys.readouterr())
 
@@ -119,6 +120,24 @@ def test_a_named_run_is_made_afresh_when_anything_that_shapes_it_changes(make, c
     assert len(calls()) == 1 + len(second)
 
 
+@pytest.mark.parametrize("kind", ["file", "command"])
+def test_a_named_run_is_made_afresh_when_a_shell_variable_that_it_reads_changes(make, monkeypatch, capsys, kind):
+    code = "import os\ndef answer(query): return os.getenv('TONE', '') + os.environ['SHOP_API_KEY'][:0]"
+    command = {"agent": "sh bot.sh", "source": "project"} if kind == "command" else {}
+    ws = make(code, files={"bot.sh": 'echo "${TONE}"'} if command else {}, **command)
+
+    def answer_with(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        return ek.run_trials(ws, name="first")["c0", 0].text, len(ws.runs)
+
+    assert answer_with(SHOP_API_KEY="made-up-key-1") == ("", 1)
+    assert answer_with(TONE="kind") == ("kind", 2)
+    assert answer_with(SHOP_API_KEY="made-up-key-2", NEVER_READ="1") == ("kind", 2)
+    assert answer_with(TONE="curt") == ("curt", 3)
+    assert "The shell's TONE changed since run first" in capsys.readouterr().err
+
+
 def test_a_named_run_is_made_afresh_once_an_instrumentor_is_installed(make, tmp_path):
     venv.create(tmp_path / "venv", symlinks=True)
     ws = make("def answer(query): return query", python=tmp_path / "venv")
@@ -135,9 +154,10 @@ def test_reopening_a_run_with_crashes_says_what_is_not_seen(make, capsys):
 
 
 @pytest.mark.parametrize(("arguments", "runs"), [("", 2), ("name='shared'", 1)])
-def test_two_kernels_on_one_workspace(make, calls, kernel, until, arguments, runs):
+def test_two_kernels_on_one_workspace(make, calls, kernel, until, monkeypatch, arguments, runs):
+    monkeypatch.setenv("PAUSE", "0.2")
     ws = make(COUNTS, TEN)
-    first = kernel(ws, f"concurrency=1, {arguments}", PAUSE="0.2")
+    first = kernel(ws, f"concurrency=1, {arguments}")
     until(calls)
     assert [kernel(ws, arguments).wait(), first.wait()] == [0, 0]
     assert [[trial.text for trial in run] for run in ws.runs] == [TEN] * runs

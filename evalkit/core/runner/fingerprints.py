@@ -2,36 +2,36 @@
 
 import os
 import re
+from base64 import b64decode
 from importlib.machinery import PathFinder
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from evalkit.core.analysis.parsing import content_of
 from evalkit.core.capture.gaps import instrumentors
-from evalkit.core.files import digest
+from evalkit.core.files import digest, valid_text
 from evalkit.core.project import exports, project_files
 from evalkit.core.runner.copies import LARGE, contents
 from evalkit.core.runner.job import Entry, Job, job_for
 from evalkit.core.secrets import MASK
+from evalkit.core.store.runs import Run
+from evalkit.core.workspace import Workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
-
-if TYPE_CHECKING:
-    from evalkit.core.store.runs import Run
-    from evalkit.core.workspace import Workspace
 
 # Written by the user's tools as they work. A notebook that holds the agent counts through its code instead, and
 # .env through its variables.
 INCIDENTAL = re.compile(r".*\.(?:ipynb|pyc|swp)|.*~|\.DS_Store|\.coverage|\.jupyter.*|\.gitignore|nohup\.out|\.env")
+CODE = {".py", ".js", ".mjs", ".cjs", ".ts", ".sh"}
+VARIABLE = re.compile(rb"""["'.${]([A-Za-z]\w+)""")  # as in getenv("NAME"), process.env.NAME, $NAME and ${NAME}
 
 
-def fingerprint(workspace: "Workspace", job: Job | None = None) -> str:
+def fingerprint(workspace: Workspace, job: Job | None = None) -> str:
     """A digest of the agent's code, prompts, data and settings. It leaves out keys, which may be renewed."""
     job = job or job_for(workspace)
-    files = {Path(file).name: Path(file) for file in job.beside} | _installed(job)
-    if job.folder:
-        files |= {f"./{name}": path for name, path in contents(Path(job.folder)) if not path.is_dir()}
     ours, keys = exports(workspace.cache), workspace.env_file
-    versions = {n: _version(p) for n, p in files.items() if not INCIDENTAL.fullmatch(p.name) and p != keys}
+    versions = {n: _version(p) for n, p in _files(job).items() if not INCIDENTAL.fullmatch(p.name) and p != keys}
     masker = workspace.masker
     return digest(
         {
@@ -43,13 +43,22 @@ def fingerprint(workspace: "Workspace", job: Job | None = None) -> str:
     )
 
 
-def inputs_of(workspace: "Workspace", job: Job, cases: list[Case], arguments: Any) -> str:
+def inputs_of(workspace: Workspace, job: Job, cases: list[Case], arguments: Any) -> str:
     """A run's `inputs`: digests of the agent, of the cases and of the way that it was asked for and traced."""
     asked = [workspace.masker.data(job.params), job.timeout, job.isolate, instrumentors(workspace), arguments]
     return f"{fingerprint(workspace, job)}-{digest(cases)}-{digest(asked)}"
 
 
-def is_current(run: "Run") -> bool:
+def shell_variables(workspace: Workspace, job: Job) -> dict[str, str]:
+    """A digest of each of the shell's variables that the agent's code names. A key counts only by being there."""
+    files = [path for path in _files(job).values() if path.suffix in CODE and "node_modules" not in path.parts]
+    code = chain(map(content_of, files), [b64decode(job.pickled)], [entry.code.encode() for entry in job.entries])
+    named = {name.decode() for text in code for name in set(VARIABLE.findall(text or b""))}
+    masker = workspace.masker
+    return {name: digest(masker.text(valid_text(os.environ[name]))) for name in named & os.environ.keys()}
+
+
+def is_current(run: Run) -> bool:
     """Whether the agent, the settings and the cases it asked for are as they were. An imported run always is."""
     if run.info.imported or "-" not in run.info.inputs:
         return True
@@ -60,6 +69,13 @@ def is_current(run: "Run") -> bool:
         return cases == digest(enabled) and agent == fingerprint(run.workspace)
     except EvalkitError:  # the agent has gone, or cannot be read
         return False
+
+
+def _files(job: Job) -> dict[str, Path]:
+    files = {Path(file).name: Path(file) for file in job.beside} | _installed(job)
+    if job.folder:
+        files |= {f"./{name}": path for name, path in contents(Path(job.folder)) if not path.is_dir()}
+    return files
 
 
 def _identity(entry: Entry) -> Any:
