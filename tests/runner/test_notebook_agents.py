@@ -1,4 +1,7 @@
 import os
+import re
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from textwrap import dedent
@@ -109,3 +112,37 @@ def test_a_crash_shows_the_line_of_the_cell_or_the_script(make, run_all):
     assert trial.error.count('File "notebook cell ') == trial.error.count("return (lambda: int(query))()") == 2
     (trial,) = ek.run_trials(ek.Workspace(ws.path, agent=lambda query: int(query)))
     assert f'File "{__file__}"' in trial.error
+
+
+CRASHES = """
+import sqlite3, evalkit as ek
+held = {held}
+def parse(query):
+    return int(query)
+def answer(query):
+    return held and parse(query)
+"""
+REPORTS = "ek.report(ek.score(ek.run_trials(ek.Workspace('evals', agent=answer))))"
+ANSWERED = "import evalkit as ek\n@ek.metric\ndef answered(trial): return True"
+
+
+def test_the_report_cites_the_cell_that_crashed_however_the_agent_was_run(make, run_all):
+    ws = make(cases=["1", "x"])
+    ws.metrics.write(ANSWERED)
+    copied, rebuilt, kept_here = "True", "sqlite3.connect(':memory:')", "(n for n in [get_ipython()])"
+    cells = [
+        [CRASHES.format(held=held), f"{REPORTS}.save('{place}.md')"]
+        for place, held in enumerate([copied, rebuilt, kept_here])
+    ]
+    run_all(*(cell for pair in cells for cell in pair))
+    assert [" ".join(run.info.notes)[:18] for run in ws.runs] == ["", "The agent cannot b", "Trials were not is"]
+    for place in range(3):
+        assert re.search(r"(?s)in parse.*return int\(query\)", (ws.path.parent / f"{place}.md").read_text("utf-8"))
+
+
+def test_the_report_cites_the_line_of_the_running_script(make, tmp_path):
+    ws = make(cases=["1", "x"])
+    ws.metrics.write(ANSWERED)
+    (tmp_path / "bot.py").write_text(CRASHES.format(held="True") + REPORTS, "utf-8")
+    subprocess.run([sys.executable, "bot.py"], check=True)
+    assert "bot.py:5" in (ws.path / "report.md").read_text("utf-8")

@@ -10,7 +10,7 @@ from types import UnionType
 from typing import TYPE_CHECKING, NamedTuple
 
 from evalkit.core.analysis.file_tools import shareable_text
-from evalkit.core.runner import fingerprint
+from evalkit.core.runner import cell_lines, fingerprint
 from evalkit.core.store.runs import Run
 from evalkit.records.errors import EvalkitError
 from evalkit.records.profile import Profile
@@ -36,7 +36,8 @@ class Source:
     """Answers questions about the files that analysis found. With no source, every answer is empty."""
 
     def __init__(self, workspace: "Workspace") -> None:
-        self.root = workspace.source
+        in_memory = workspace.agent and workspace.agent.kind == "live"  # its project is the working folder
+        self.root = workspace.source or (Path.cwd() if in_memory else None)
         self.profile = workspace.profile if self.root else Profile()
         self.files, self.mask = set(self.profile.files), workspace.masker.text
         named = workspace.agent and workspace.agent.name
@@ -130,6 +131,8 @@ class Source:
 
     def _own(self, path: str) -> str | None:
         """A traceback's path as a file of the project."""
+        if cell_lines(path):
+            return path
         full = Path(path) if not self.root else self.root / path
         if not self.root or not full.is_relative_to(self.root) or "site-packages" in full.parts:
             return None
@@ -138,13 +141,14 @@ class Source:
     def _lines(self, file: str) -> list[str]:
         # A trace can name any file, so only what a model may see is ever quoted.
         root = self.root and self.root.resolve()
-        text = shareable_text(root / file, root) if root else None
+        text = "".join(cell_lines(file)) or (root and shareable_text(root / file, root))
         return text.removesuffix("\n").split("\n") if text else []
 
     def _parse(self, file: str) -> list[ast.stmt | ast.ExceptHandler]:
         """A file's statements, outermost first."""
         with suppress(SyntaxError, ValueError, RecursionError):
-            tree = ast.parse("\n".join(self.lines(file)) if file.endswith((".py", ".ipynb")) else "")
+            is_python = file.endswith((".py", ".ipynb")) or cell_lines(file)
+            tree = ast.parse("\n".join(self.lines(file)) if is_python else "")
             return [node for node in ast.walk(tree) if isinstance(node, ast.stmt | ast.ExceptHandler)]
         return []
 

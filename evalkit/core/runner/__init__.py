@@ -5,6 +5,7 @@ in this process as a last resort. A `Schedule` keeps the slots busy and turns at
 """
 
 from evalkit.core.runner.fingerprints import fingerprint, is_current
+from evalkit.core.runner.live import cell_lines
 from evalkit.core.runner.schedule import try_cases
 
-__all__ = ["fingerprint", "is_current", "try_cases"]
+__all__ = ["cell_lines", "fingerprint", "is_current", "try_cases"]

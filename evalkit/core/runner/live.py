@@ -36,6 +36,7 @@ IN_KERNEL = (
 NOT_REPEATABLE = re.compile(
     r"(?m)get_ipython|getpass|\b(?:input|Workspace|run_trials|evaluate)\(|^\S.*\bawait |__main__"
 )
+CELL = re.compile(r"notebook cell \w+|.*/ipykernel_\d+/\d+\.py")
 _LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
 
 
@@ -53,6 +54,18 @@ def pack(job: "Job") -> None:
     job.pickled = base64.b64encode(pickled).decode()
     for place, entry in enumerate(entries):
         entry.kind, entry.target, entry.code = "pickle", place, identity
+
+
+def cell_lines(file: str) -> list[str]:
+    """The text of the cell that a trial's traceback calls `file`, if this kernel has run it."""
+    return linecache.getlines(file) if CELL.fullmatch(file) else []
+
+
+def _name_cell(lines: list[str]) -> str:
+    """A cell's own file name is temporary and differs in each kernel, so it is named by its text."""
+    name = f"notebook cell {digest(lines)[:6]}"
+    linecache.cache[name] = (0, None, lines, name)
+    return name
 
 
 def _pickle(objects: list[Any]) -> bytes:
@@ -89,11 +102,11 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
     def _placed(self, code: CodeType) -> CodeType:
-        """A cell's file name is temporary and differs in each kernel, so it is named by its text."""
         if Path(code.co_filename).is_file():
             return code
         lines = linecache.getlines(code.co_filename)
-        self.cells[name := f"notebook cell {digest(lines)[:6]}"] = lines
+        name = _name_cell(lines)
+        self.cells[name] = lines
         constants = tuple(self._placed(held) if isinstance(held, CodeType) else held for held in code.co_consts)
         return code.replace(co_filename=name, co_consts=constants)
 
@@ -127,14 +140,15 @@ class _Describer(_Pickler):
 def _replay(job: "Job", entries: "list[Entry]") -> bool:
     namespace = vars(sys.modules["__main__"])
     names = [next((n for n, v in namespace.items() if v is e.target and n[0] != "_"), "") for e in entries]
-    script = Path(namespace.get("__file__") or "<notebook>")
+    script = Path(namespace.get("__file__") or "")
     history = namespace.get("_ih") or ([read_text(script)] if script.suffix == ".py" else [])
     cells = reversed(dict.fromkeys(reversed(history)))  # a cell that was run again counts where it last was
     code = needed_code(join_cells(cells), set(names)) if all(names) else ""
     if not code or NOT_REPEATABLE.search(code):
         return False
+    file = str(script.absolute()) if script.suffix == ".py" else _name_cell(code.splitlines(keepends=True))
     for entry, name in zip(entries, names, strict=True):
-        entry.kind, entry.target = "code", str(script.absolute())
+        entry.kind, entry.target = "code", file
         entry.module, entry.name, entry.code = "__notebook__", name, code
     shown = re.sub(r"\n\s*\n", "\n", code).strip()
     job.notes.append(f"The agent cannot be copied, so each trial rebuilt it by running these statements:\n{shown}")
