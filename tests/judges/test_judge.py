@@ -177,6 +177,18 @@ def test_screenshots_are_sent_as_images_by_both_protocols(server, refund):
     assert len(claude) == len(chat) == 3
 
 
+def test_a_judge_gets_a_transcript_and_screenshots_within_their_limits(server, refund):
+    shots = [f"data:image/png;base64,{number:04}" for number in range(12)]
+    shots.append("data:image/png;base64," + "A" * 5_000_000)
+    trial = refund(calls=[("read", {}, "word " * 100_000)])
+    trial = replace(trial, trace=replace(trial.trace, messages=[Message(role="tool", images=shots, span=1)]))
+    assert ek.Judge("The page shows the refund.", model=SONNET)(trial).status == "pass"
+    *images, transcript, _ = server.requests[0]["messages"][0]["content"]
+    assert [int(image["source"]["data"]) for image in images] == list(range(2, 12))
+    assert 90_000 < len(transcript["text"]) < 101_000
+    assert all(part in transcript["text"] for part in ("Refund A100.", "left out", "Order A100 is refunded."))
+
+
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [("Looks fine to me!", "Looks fine to me!"), (Reply(ruling(), stop_reason="max_tokens"), "truncated")],

@@ -328,6 +328,7 @@ def test_the_tool_loop_is_bounded(model, server):
     assert model.ask("One", tools=[look]) == "enough"
     assert len(server.requests) == 13
     assert "characters left out" in text_of(server.requests[1])
+    assert 39_000 < len(text_of(server.requests[1])) < 40_500
     server.reply = [tool_use("look")]
     with pytest.raises(ModelError, match="still calling tools"):
         model.ask("Two", tools=[look])

@@ -110,6 +110,22 @@ def test_inputs_state_and_params_arrive_and_structured_output_is_data(make):
     assert json.loads(trial.text) == trial.output
 
 
+def test_an_answer_past_the_limits_of_depth_and_digits_is_cut(make):
+    code = """
+        def answer(query):
+            deep = "end"
+            for _ in range(int(query)):
+                deep = [deep]
+            return [10**4200, 10**4300, deep]
+    """
+    within, past = ek.run_trials(make(code, ["99", "100"]))
+    assert within.output[:2] == [10**4200, "[a number of 14,285 bits]"]
+    assert [trial.text.rstrip("]").rpartition(", ")[2].lstrip("[") for trial in (within, past)] == [
+        '"end"',
+        '"[nested too deeply]"',
+    ]
+
+
 def test_params_that_reach_nobody_are_noted(make):
     assert "did not reach" in ek.run_trials(make(ECHO), params={"prompt": "b"}).info.notes[0]
 

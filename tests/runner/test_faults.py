@@ -114,6 +114,31 @@ def test_an_answer_or_a_project_past_the_limit_is_refused(make, monkeypatch):
         ek.run_trials(ws)
 
 
+def test_an_import_that_never_ends_is_stopped_after_the_longer_of_two_limits(make, monkeypatch):
+    monkeypatch.setattr("evalkit.core.runner.attempt.LOAD_TIMEOUT", 1)
+    with pytest.raises(ek.EvalkitError, match=r'(?s)could not be loaded.*Timed out after 3 s.*agent.py", line 2'):
+        ek.run_trials(make("import time\ntime.sleep(99)"), timeout=3)
+
+
+def test_spans_count_towards_the_limit_of_a_trial_s_size(make, monkeypatch):
+    monkeypatch.setattr("evalkit.core.runner.attempt.MAX_BYTES", 2**20)
+    (trial,) = ek.run_trials(make(FAULTY, ["while True: look_up('x' * 100_000)"]))
+    assert (trial.ended_by, "limit of 1 MB" in trial.error) == ("crash", True)
+
+
+def test_changed_files_past_the_limits_are_named_by_size_and_hash(make):
+    code = """
+        import pathlib
+        def answer(query):
+            pathlib.Path("a_large").write_text("x" * (2**20 + 1))
+            for number in range(17):
+                pathlib.Path(f"b{number:02}").write_text("x " * 500_000)
+    """
+    (trial,) = ek.run_trials(make(code))
+    assert trial.files["a_large"].startswith("[1,048,577 bytes, not kept; sha256 ")
+    assert [name for name, text in trial.files.items() if "not kept" in text] == ["a_large", "b16"]
+
+
 def test_a_flood_of_printing_is_shortened(make):
     (trial,) = ek.run_trials(make("def answer(query): print('start', 'x' * 5_000_000, 'end')"))
     assert (trial.log[:5], trial.log[-4:], len(trial.log) < 101_000) == ("start", "end\n", True)
