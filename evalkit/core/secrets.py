@@ -19,6 +19,7 @@ from evalkit.core.files import StrPath, as_json
 
 MASK = "[masked]"
 T = TypeVar("T")
+Check = Callable[[bytes], bool]
 
 _VARIABLE = re.compile(
     r"(?i)(?:^|_)(?:(?:api)?key|token|secret|pass(?:word|wd|phrase)?|credentials?|pat)(?:_?\d+)?$"
@@ -94,10 +95,12 @@ _NAME_ENDINGS = (
 _ENDINGS = "|".join(spelling for word in _NAME_ENDINGS for spelling in (word, word.title(), word.upper()))
 
 _STRING_OR_BRACE = re.compile(rb'(?P<string>"[^"\\]*+(?:\\.[^"\\]*+)*+")(?P<colon>\s*:)?|\}')
-_BETWEEN_OBJECTS = re.compile(rb'(\},\{)(?="\w)')  # never within a string, where the quote would be escaped
+# Between objects, and then between fields, except that a `value` stays with its name. Neither can match within a
+# string, where the quote would be escaped.
+_CUTS = (re.compile(rb'(\},\{)(?="\w)'), re.compile(rb'(,)(?="(?!value")\w[^"\\]*+":)'))
 
 
-def _finder(*patterns: str) -> Callable[[bytes], bool]:
+def _finder(*patterns: str) -> Check:
     """Whether any of the patterns occurs.
 
     Python's regular expressions would take several times as long as reading the traces. pydantic's are Rust's, which
@@ -107,18 +110,18 @@ def _finder(*patterns: str) -> Callable[[bytes], bool]:
     return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
 
 
-def _holding(value: bytes) -> Callable[[bytes], bool]:
+def _holding(value: bytes) -> Check:
     return lambda content: value in content
 
 
 _KEYS = [(_finder(pattern), re.compile(pattern)) for pattern in (*_PATTERNS, _PAIR)]
+holds_mask = _finder(re.escape(MASK))
 _may_hold_pair = _finder(_PAIR)
 _may_hold_field = _finder(_FIELD_HINT)
 _may_hold_any = _finder(*_PATTERNS, _PAIR, _FIELD_HINT)
 # These match wherever the one above does, but start with fixed strings, so a whole trace is ruled out quickly.
 _ROUGH_CHECKS = (
-    _finder(rf"(?:(?-u:\b)|\\[nrt]|%3D|%20){_SHAPES[0]}", *_PATTERNS[1:]),
-    _finder(*_SHAPES[1:]),
+    _finder(rf"(?:(?-u:\b)|\\[nrt]|%3D|%20){_SHAPES[0]}", *_PATTERNS[1:], *_SHAPES[1:]),
     _finder(rf"""(?:{_ENDINGS})\\*["']? *[:=] *(?:[^ {{0-9]|[0-9]+[^0-9,}}])""", rf"""(?:{_ENDINGS})\\*["'],"""),
     _finder(f"{_FLAG} "),
 )
@@ -154,20 +157,27 @@ class Masker:
     def json(self, encoded: bytes) -> bytes:
         """Mask a JSON document, which stays valid. One with no secret is returned as it is."""
         alarms = [check for check in (*_ROUGH_CHECKS, *self._value_checks) if check(encoded)]
-        if not alarms:
-            return encoded
-        # Looking at each string is slow, and a secret is seldom in more than a few of a document's objects.
-        parts = _BETWEEN_OBJECTS.split(encoded)
-        for place in {place for check in alarms for place in range(0, len(parts), 2) if check(parts[place])}:
-            parts[place] = self._strings(parts[place])
-        masked = b"".join(parts)
+        masked = self._narrowed(encoded, alarms, _CUTS) if alarms else encoded
         return encoded if masked == encoded else masked
 
     def data(self, value: T) -> T:
         """Mask a record or JSON-like data."""
-        encoded = as_json(value)
-        masked = self.json(encoded)
-        return value if masked is encoded else msgspec.json.decode(masked, type=type(value))
+        return self.encoded(value)[1]
+
+    def encoded(self, value: T) -> tuple[bytes, T]:
+        """Mask a record or JSON-like data, and give its JSON too."""
+        plain = as_json(value)
+        masked = self.json(plain)
+        return masked, value if masked is plain else msgspec.json.decode(masked, type=type(value))
+
+    def _narrowed(self, whole: bytes, alarms: list[Check], cuts: tuple[re.Pattern[bytes], ...]) -> bytes:
+        """Looking at each string is slow, so JSON is cut up, and only the parts that set off an alarm are looked at."""
+        if not cuts:
+            return self._strings(whole)
+        parts = cuts[0].split(whole)
+        for place in {place for check in alarms for place in range(0, len(parts), 2) if check(parts[place])}:
+            parts[place] = self._narrowed(parts[place], alarms, cuts[1:])
+        return b"".join(parts)
 
     def _strings(self, part: bytes) -> bytes:
         """Mask the strings in a stretch of JSON. Each belongs to the last name in its object, even in a list."""

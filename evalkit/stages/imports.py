@@ -1,11 +1,16 @@
 """Making a run of traces that were recorded elsewhere."""
 
+import gc
 import shutil
 import zlib
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from evalkit.core.cases.fields import with_ids
+from msgspec.structs import replace
+
+from evalkit.core.cases.fields import id_of
 from evalkit.core.files import StrPath, digest, valid_text
 from evalkit.core.progress import say
 from evalkit.core.secrets import MASK
@@ -22,6 +27,7 @@ from evalkit.records.trial import EndedBy, Trial
 
 ID_FIELDS = ("test_id", "case_id", "task_id", "question_id", "question_ID", "sample_id")
 UNFINISHED = "This import was cut short, so the run may lack trials. Import it again."
+PARTLY_READ = "could be read only in part or by inference (see `trial.trace.warnings`)"
 
 
 def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
@@ -98,20 +104,35 @@ def _add_traces(run: Run, path: Path, cases: _Cases) -> None:
     taken: defaultdict[str, set[int]] = defaultdict(set)
     notes: list[str] = []
     caveats: Counter[str] = Counter()
-    with run.appending() as append:
-        for trace in stream_traces(path, notes):
-            made = _case_of(trace)
-            case = cases.find(trace, made) or made
-            unmatched = bool(cases.by_id) and case is made
-            caveats["matched no case of the workspace, and got one made from the input"] += unmatched
-            caveats["recorded no final answer"] += trace.output is None and trace.error is None
-            caveats["could be read only in part or by inference (see `trial.trace.warnings`)"] += bool(trace.warnings)
-            append(_trial_of(trace, case, _free_index(trace, taken[case.test_id])))
+    with _collector_paused(), run.appending() as append:
+        for traces in stream_traces(path, notes):
+            trials = []
+            for trace in traces:
+                made = _case_of(trace)
+                case = cases.find(trace, made) or made
+                unmatched = bool(cases.by_id) and case is made
+                caveats["matched no case of the workspace, and got one made from the input"] += unmatched
+                caveats["recorded no final answer"] += trace.output is None and trace.error is None
+                caveats[PARTLY_READ] += bool(trace.warnings)
+                trials.append(_trial_of(trace, case, _free_index(trace, taken[case.test_id])))
+            append(*trials)
     if not taken:
         raise EvalkitError(f"There are no traces of an agent in {path}. {' '.join(notes)}")
     total = sum(map(len, taken.values()))
     notes += [f"{count:,} of {total:,} traces {caveat}." for caveat, count in caveats.items() if count]
     run.describe(notes=[*notes, *run.info.notes], planned=total)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles, so looking for those would only cost time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _case_of(trace: Trace) -> Case:
@@ -121,7 +142,7 @@ def _case_of(trace: Trace) -> Case:
         test_id = f"trace-{digest(trace.trace_ids or trace.messages)[:8]}"
     reference = first(trace.metadata, "reference", "ground_truth", "expected_output")
     case = Case(test_id="" if test_id is None else str(test_id), query=trace.input or "", reference=reference)
-    return with_ids([case])[0]
+    return case if case.test_id else replace(case, test_id=id_of(case))
 
 
 def _trial_of(trace: Trace, case: Case, index: int) -> Trial:

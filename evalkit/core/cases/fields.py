@@ -103,12 +103,16 @@ def with_ids(cases: list[Case], taken: Container[str] = ()) -> list[Case]:
     named, copies = [], Counter[str]()
     for case in cases:
         if not case.test_id:
-            stem = f"case-{digest([case.query, case.inputs, case.turns, case.user])[:8]}"
+            stem = id_of(case)
             copies[stem] += 1
             case = msgspec.structs.replace(case, test_id=free_id(stem, taken, own, number=copies[stem]))
             own.add(case.test_id)
         named.append(case)
     return named
+
+
+def id_of(case: Case) -> str:
+    return f"case-{digest([case.query, case.inputs, case.turns, case.user])[:8]}"
 
 
 def free_id(stem: str, *taken: Container[str], number: int = 1) -> str:

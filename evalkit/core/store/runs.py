@@ -1,7 +1,7 @@
 """Runs on disk.
 
-A run is a folder: run.json describes it, trials.jsonl holds each trial whole, and index.jsonl holds a short row that
-says where. Both only grow. A trial exists once its row is complete, so a kill midway costs at most that trial.
+A run is a folder: run.json describes it, trials.jsonl holds a line for each trial, and index.jsonl a short row that says
+where. Both only grow. A trial exists once its row is complete, so a kill costs only what was being written.
 """
 
 import re
@@ -14,9 +14,11 @@ from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from evalkit.core.files import StrPath, digest, locked, write_file, writing
-from evalkit.core.secrets import MASK
+from evalkit.core.secrets import MASK, holds_mask
+from evalkit.core.store.trial_lines import from_line, to_line
 from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
 from evalkit.records.trace import Usage
@@ -67,7 +69,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     size: int
 
 
-_trial = msgspec.json.Decoder(Trial)
+_encoder = msgspec.json.Encoder()
 _row = msgspec.json.Decoder(Row)
 
 
@@ -115,34 +117,34 @@ class Run(Shown):
         with (self.path / "trials.jsonl").open("rb") as file:
             file.seek(row.offset)
             try:
-                return _trial.decode(file.read(row.size))
+                return from_line(file.read(row.size))
             except msgspec.DecodeError:
                 raise EvalkitError(f"{file.name} is damaged at trial {key}. Run or import it again.") from None
 
     def describe(self, **changes: Any) -> None:
         """Change fields of `info`, on disk too."""
-        self.info = msgspec.structs.replace(self.info, **changes)
+        self.info = replace(self.info, **changes)
         _write_info(self.path, self.info, self.workspace)
 
     @contextmanager
-    def appending(self) -> Iterator[Callable[[Trial], Row]]:
-        """Give a function that masks a trial and saves it at once. One writer holds a run at a time."""
+    def appending(self) -> Iterator[Callable[..., None]]:
+        """Give a function that masks trials and saves them at once. One writer holds a run at a time."""
         masker, path = self.workspace.masker, self.path / "trials.jsonl"
         with locked(self.path / ".lock"), _tail(path) as trials, _tail(self.path / "index.jsonl") as index:
 
-            def append(trial: Trial) -> Row:
-                plain = msgspec.json.encode(trial)
-                if (line := masker.json(plain)) is not plain:
-                    trial = _trial.decode(line)
-                content = msgspec.json.encode(trial.content, order="deterministic")
-                if MASKED not in self.info.notes and MASK.encode() in content:
-                    self.describe(notes=[*self.info.notes, MASKED])
-                row = _summarise(trial, digest(content), trials.tell(), len(line))
+            def append(*added: Trial) -> None:
+                rows = []
                 with writing(path, make_folder=False):
-                    for file, record in ((trials, line), (index, msgspec.json.encode(row))):
-                        file.write(record + b"\n")
-                        file.flush()
-                return row
+                    offset = trials.tell()
+                    for line, trial in [to_line(trial, masker) for trial in added]:
+                        content = msgspec.json.encode(trial.content, order="deterministic")
+                        if MASKED not in self.info.notes and holds_mask(content):
+                            self.describe(notes=[*self.info.notes, MASKED])
+                        rows.append(_summarise(trial, digest(content), offset, len(line)))
+                        offset += trials.write(line) + trials.write(b"\n")
+                    trials.flush()
+                    index.write(_encoder.encode_lines(rows))
+                    index.flush()
 
             try:
                 yield append
@@ -168,7 +170,7 @@ class Run(Shown):
 
         columns = ["test_id", "trial", "scenario", "ended_by", "text", "seconds", *Usage.__struct_fields__]
         rows = [
-            (r.test_id, r.index, r.scenario, r.ended_by, r.text, r.seconds, *msgspec.structs.astuple(r.usage))
+            (r.test_id, r.index, r.scenario, r.ended_by, r.text, r.seconds, *astuple(r.usage))
             for r in self.rows.values()
         ]
         return pd.DataFrame(rows, columns=columns)
@@ -217,7 +219,7 @@ class Runs(Sequence[Run]):
             number = max((int(path.name) for path in self._folder.iterdir() if path.name.isdecimal()), default=0) + 1
             path = self._folder / f"{number:04d}"
             created = datetime.now(UTC).isoformat(timespec="seconds")
-            info = msgspec.structs.replace(info, name=info.name or f"run-{number}", created=info.created or created)
+            info = replace(info, name=info.name or f"run-{number}", created=info.created or created)
             _write_info(path, info, self._workspace)
         return Run(self._workspace, path)
 
@@ -249,7 +251,7 @@ def _summarise(trial: Trial, content: str, offset: int, size: int) -> Row:
 def _tail(path: Path) -> Iterator[IO[bytes]]:
     """Open for appending, on a fresh line even if the last writer was killed in the middle of one."""
     with writing(path):
-        file = path.open("a+b")
+        file = path.open("a+b", buffering=1 << 18)
         if file.tell():
             file.seek(-1, 2)
             if file.read(1) != b"\n":

@@ -24,7 +24,6 @@ SMALL_UNPACKED, MOST_GROWTH = 500_000_000, 300
 class Place(Struct, eq=False, gc=False):
     """Where a document lies. `around` is the text before and after it that makes a part of a large one whole."""
 
-    path: Path
     line: int
     offset: int
     size: int
@@ -43,13 +42,13 @@ def documents(path: Path) -> Iterator[tuple[Place, bytes]]:
         # Mapped rather than read, because a file of lines is told from one document at the end of its first.
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         if head.startswith(b"\0") and otlp.is_protobuf(head[4:]):
-            yield from _size_prefixed(path, file, len(mapped))
+            yield from _size_prefixed(file, len(mapped))
         elif not (otlp.is_protobuf(head) or _is_json(memoryview(mapped)[start:])):
-            yield from _lines(path, file, start)
+            yield from _lines(file, start)
         elif len(mapped) > LARGE and (parts := otlp.parts(memoryview(mapped)[start:])):
-            yield from _located(path, mapped, parts)
+            yield from _located(mapped, parts)
         else:
-            yield Place(path, 1, start, len(mapped) - start), file.read()
+            yield Place(1, start, len(mapped) - start), file.read()
 
 
 def is_gzipped(file: Path) -> bool:
@@ -80,14 +79,14 @@ def _is_json(content: memoryview) -> bool:
     return True
 
 
-def _lines(path: Path, file: BinaryIO, offset: int) -> Iterator[tuple[Place, bytes]]:
+def _lines(file: BinaryIO, offset: int) -> Iterator[tuple[Place, bytes]]:
     """A document on each line, or indented ones in a row, whose outer braces start their lines."""
     indented: list[bytes] = []
 
     def joined(next_line: int, end: int) -> tuple[Place, bytes]:
         data, first_line = b"".join(indented), next_line - len(indented)
         indented.clear()
-        return Place(path, first_line, end - len(data), len(data)), data
+        return Place(first_line, end - len(data), len(data)), data
 
     number = 0
     for number, line in enumerate(file, 1):
@@ -99,24 +98,24 @@ def _lines(path: Path, file: BinaryIO, offset: int) -> Iterator[tuple[Place, byt
             if line.startswith(b"}"):
                 yield joined(number + 1, offset)
         elif not line.isspace():
-            yield Place(path, number, offset - len(line), len(line)), line
+            yield Place(number, offset - len(line), len(line)), line
     if indented:
         yield joined(number + 1, offset)
 
 
-def _size_prefixed(path: Path, file: BinaryIO, end: int) -> Iterator[tuple[Place, bytes]]:
+def _size_prefixed(file: BinaryIO, end: int) -> Iterator[tuple[Place, bytes]]:
     """The Collector's file exporter writes each protobuf request after its size. They are numbered as lines."""
     number = 0
     while prefix := file.read(4):
         number += 1
-        place = Place(path, number, file.tell(), min(int.from_bytes(prefix), end))
+        place = Place(number, file.tell(), min(int.from_bytes(prefix), end))
         yield place, place.read(file)
 
 
-def _located(path: Path, mapped: mmap.mmap, parts: list[otlp.Part]) -> Iterator[tuple[Place, bytes]]:
+def _located(mapped: mmap.mmap, parts: list[otlp.Part]) -> Iterator[tuple[Place, bytes]]:
     line, offset, size = 1, 0, 0
     for part, around in parts:
         previous, data = offset, bytes(part)
         offset, size = mapped.find(data, offset + size), len(data)
         line += mapped[previous:offset].count(b"\n")
-        yield Place(path, line, offset, size, around), data.join(around)
+        yield Place(line, offset, size, around), data.join(around)

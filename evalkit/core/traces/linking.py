@@ -28,22 +28,19 @@ class Linked(Struct, eq=False):
     asked_in_text: tuple[str, str] | None = None  # the question, and a reply that asks for a tool in plain text
 
 
-def link(traces: Iterable[list[Step]]) -> Iterator[Linked]:
-    """Join traces, given in order of their start, into runs.
+def link(steps: list[Step], open_runs: list[Linked]) -> list[Linked]:
+    """Add the next trace, in order of their start, to an open run or a new one. Give the runs that are now over.
 
     A call continues a run if its prompt ends with the results of the tools that the run last asked for. A new message
     from the user starts a new run, even if it repeats the history.
     """
-    open_runs: list[Linked] = []
-    for steps in traces:
-        if (call := _lone_call(steps)) is None:
-            yield Linked(steps)
-            continue
-        for run in [run for run in open_runs if not run.awaits and run.end <= call.start] or open_runs[:-MOST_OPEN]:
-            open_runs.remove(run)
-            yield run
-        (_add_tool if call.kind == "tool" else _add_model_call)(call, steps, open_runs)
-    yield from open_runs
+    if (call := _lone_call(steps)) is None:
+        return [Linked(steps)]
+    over = [run for run in open_runs if not run.awaits and run.end <= call.start] or open_runs[:-MOST_OPEN]
+    for run in over:
+        open_runs.remove(run)
+    (_add_tool if call.kind == "tool" else _add_model_call)(call, steps, open_runs)
+    return over
 
 
 def _lone_call(steps: list[Step]) -> Step | None:

@@ -2,6 +2,7 @@
 
 import base64
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -13,7 +14,7 @@ from evalkit.core.traces.steps import Attributes, Log, Step
 Part = tuple[Raw, tuple[bytes, bytes]]
 
 
-class _Wire(Struct, rename="camel", gc=False):
+class _Wire(Struct, rename="camel", frozen=True, gc=False):
     """Only the fields that are used: msgspec skips the rest without building them."""
 
 
@@ -37,7 +38,7 @@ class _Value(_Wire):
 
 class _Pair(_Wire):
     key: str
-    value: _Value | None = None
+    value: _Value = _Value()
 
 
 class _Named(_Wire):
@@ -61,7 +62,7 @@ class _Span(_Wire):
     end_time_unix_nano: int = 0
     attributes: tuple[_Pair, ...] = ()
     events: tuple[_Named, ...] = ()
-    status: _Status | None = None
+    status: _Status = _Status()
     dropped_attributes_count: int = 0
     dropped_events_count: int = 0
 
@@ -71,18 +72,18 @@ class _LogRecord(_Wire):
     span_id: str = ""
     event_name: str = ""
     observed_time_unix_nano: int = 0
-    body: _Value | None = None
+    body: _Value = _Value()
     attributes: tuple[_Pair, ...] = ()
 
 
 class _Scoped(_Wire):
-    scope: _Named | None = None
+    scope: _Named = _Named()
     spans: tuple[_Span, ...] = ()
     log_records: tuple[_LogRecord, ...] = ()
 
 
 class _Resourced(_Wire):
-    resource: _Named | None = None
+    resource: Raw = Raw(b"{}")
     scope_spans: tuple[_Scoped, ...] = ()
     scope_logs: tuple[_Scoped, ...] = ()
 
@@ -123,7 +124,16 @@ _decode_outline = msgspec.json.Decoder(_Outline, strict=False).decode
 
 def read_json(request: bytes) -> list[Step | Log]:
     """The spans and log records of a well-formed request. Anything else raises ValueError."""
-    return _contents(_decode(request))
+    found: list[Step | Log] = []
+    whole = _decode(request)
+    for group in whole.resource_spans:
+        resource = _resource(bytes(group.resource))
+        for scoped in group.scope_spans:
+            for span in scoped.spans:
+                found.append(_step(span, scoped.scope.name, resource))
+    for group in whole.resource_logs:
+        found += [_log(record) for scoped in group.scope_logs for record in scoped.log_records if record.trace_id]
+    return found
 
 
 def outline(request: bytes) -> list[tuple[str, int | None]]:
@@ -135,7 +145,7 @@ def outline(request: bytes) -> list[tuple[str, int | None]]:
             for scoped in group.scope_spans + group.scope_logs:
                 for item in scoped.spans + scoped.log_records:
                     if item.trace_id or scoped.spans:
-                        found.append((hex_id(item.trace_id), item.start_time_unix_nano if scoped.spans else None))
+                        found.append((_hex_id(item.trace_id), item.start_time_unix_nano if scoped.spans else None))
     except (ValueError, RecursionError):
         return []
     return found
@@ -171,7 +181,7 @@ def read_data(request: dict[str, Any], faults: list[str]) -> list[Step | Log]:
                 for item in scoped.get(items, []):
                     alone = {f"resource{signal}": [{**group, f"scope{signal}": [{**scoped, items: [item]}]}]}
                     try:
-                        found += _contents(msgspec.convert(alone, _Request, strict=False))
+                        found += read_json(msgspec.json.encode(alone))
                     except (ValueError, RecursionError) as error:
                         faults.append(f"one of its {signal.lower()} is malformed ({str(error).partition(' - ')[0]})")
     return found
@@ -191,13 +201,13 @@ def read_protobuf(request: bytes) -> list[Step | Log]:
     # Nothing in the bytes names the signal. Logs read as spans either fail to parse or have no ids.
     for signal in (TracesData, LogsData):
         try:
-            return _contents(msgspec.convert(MessageToDict(signal.FromString(request)), _Request, strict=False))
+            return read_json(msgspec.json.encode(MessageToDict(signal.FromString(request))))
         except (DecodeError, msgspec.ValidationError):
             continue
     raise ValueError("it is not a whole OTLP protobuf request")
 
 
-def hex_id(written: str) -> str:
+def _hex_id(written: str) -> str:
     """An id in lower-case hex. Protobuf's own JSON writes ids in base64, which is always padded at their lengths."""
     return base64.b64decode(written).hex() if "=" in written else written.lower()
 
@@ -213,31 +223,23 @@ def _camel_case(name: str) -> str:
     return name[0] + name.title().replace("_", "")[1:] if "_" in name else name
 
 
-def _contents(request: _Request) -> list[Step | Log]:
-    found: list[Step | Log] = []
-    for group in request.resource_spans:
-        resource = _attributes(group.resource.attributes) if group.resource else {}
-        for scoped in group.scope_spans:
-            scope = scoped.scope.name if scoped.scope else ""
-            for span in scoped.spans:
-                found.append(_step(span, scope, resource))
-    for group in request.resource_logs:
-        found += [_log(record) for scoped in group.scope_logs for record in scoped.log_records if record.trace_id]
-    return found
+@lru_cache(maxsize=64)
+def _resource(written: bytes) -> Attributes:
+    """Every request of a process repeats it."""
+    return _attributes(msgspec.json.decode(written, type=_Named, strict=False).attributes)
 
 
 def _step(span: _Span, scope: str, resource: Attributes) -> Step:
-    status = span.status
     return Step(
-        hex_id(span.trace_id),
-        hex_id(span.span_id),
-        hex_id(span.parent_span_id or ""),
+        _hex_id(span.trace_id),
+        _hex_id(span.span_id),
+        _hex_id(span.parent_span_id or ""),
         span.name,
         span.start_time_unix_nano,
         span.end_time_unix_nano,
         _attributes(span.attributes),
-        [(event.name, _attributes(event.attributes)) for event in span.events],
-        status.message if status and status.code in (2, "STATUS_CODE_ERROR") else None,
+        [(event.name, _attributes(event.attributes)) for event in span.events] if span.events else [],
+        span.status.message if span.status.code in (2, "STATUS_CODE_ERROR") else None,
         scope,
         resource,
         span.dropped_attributes_count + span.dropped_events_count,
@@ -248,20 +250,17 @@ def _log(record: _LogRecord) -> Log:
     attributes, body = _attributes(record.attributes), _plain(record.body)
     name = record.event_name or str(attributes.get("event.name", "log"))
     event = name, {**attributes, "body": body}
-    return Log(hex_id(record.trace_id), hex_id(record.span_id), record.observed_time_unix_nano, event)
+    return Log(_hex_id(record.trace_id), _hex_id(record.span_id), record.observed_time_unix_nano, event)
 
 
 def _attributes(pairs: tuple[_Pair, ...]) -> Attributes:
     attributes = {}
     for pair in pairs:
-        value = pair.value
-        attributes[pair.key] = value and (value.string_value or value.int_value or _plain(value))
+        attributes[pair.key] = pair.value.string_value or pair.value.int_value or _plain(pair.value)
     return attributes
 
 
-def _plain(value: _Value | None) -> Any:
-    if value is None:
-        return None
+def _plain(value: _Value) -> Any:
     if value.array_value is not None:
         return [_plain(item) for item in value.array_value.values]
     if value.kvlist_value is not None:

@@ -1,4 +1,4 @@
-"""Files of traces, read in two passes so that memory holds one trace at a time, however its spans are scattered.
+"""Files of traces, read in two passes so that memory holds a few traces at a time, however its spans are scattered.
 
 The first pass notes which records mention which trace. The second loads the records of each trace in turn.
 """
@@ -25,11 +25,14 @@ from evalkit.core.traces.transcripts import read_transcript
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Trace
 
+BATCH = 500_000  # bytes
+
 
 class Record(Struct, eq=False, gc=False):
-    """One JSON document or protobuf request in the file called `name`."""
+    """One JSON document or protobuf request in the file called `name`, which lies unpacked at `path`."""
 
     name: str
+    path: Path
     place: Place
     is_otlp_json: bool
     loaded: bool = False
@@ -70,15 +73,21 @@ class Recordings:
     def __len__(self) -> int:
         return len(self._starts)
 
-    def traces(self) -> Iterator[list[Step | Log]]:
-        """After `scan`: the spans and log records of each trace, in order of its start."""
+    def batches(self) -> Iterator[list[list[Step | Log]]]:
+        """After `scan`: the spans and log records of each trace, in order of its start, a few traces at a time."""
         loaded: defaultdict[str, list[Step | Log]] = defaultdict(list)
+        batch, size = [], 0
         for trace_id in sorted(self._starts, key=self._starts.__getitem__):
             for record in self._records[trace_id]:
                 if not record.loaded:
+                    size += record.place.size
                     for item in self._load(record):
                         loaded[item.trace_id].append(item)
-            yield loaded.pop(trace_id, [])
+            batch.append(loaded.pop(trace_id, []))
+            if size > BATCH:
+                yield batch
+                batch, size = [], 0
+        yield batch
         if unplaced := [records[0] for trace_id, records in self._records.items() if trace_id not in self._starts]:
             self.skipped.append(f"{unplaced[0]}: the log records of {len(unplaced)} traces have no spans to join")
 
@@ -98,7 +107,7 @@ class Recordings:
         first_fault, holds_traces = len(self.skipped), False
         for place, data in documents(path):
             starts = otlp.outline(data)
-            record = Record(name, place, bool(starts))
+            record = Record(name, path, place, bool(starts))
             contents = [] if starts else self._contents(record, data)
             holds_traces = holds_traces or bool(starts or contents)
             for item in contents:
@@ -129,10 +138,9 @@ class Recordings:
 
     def _load(self, record: Record) -> list[Step | Log]:
         record.loaded = True
-        path = record.place.path
-        if path is not self._path:
+        if record.path is not self._path:
             self._closing.close()
-            self._path, self._file = path, self._closing.enter_context(path.open("rb", buffering=0))
+            self._path, self._file = record.path, self._closing.enter_context(record.path.open("rb", buffering=0))
         data = record.place.read(self._file)
         if record.is_otlp_json:
             try:

@@ -39,25 +39,20 @@ def first(values: Mapping[str, Any], *keys: str) -> Any:
 def label(values: Mapping[str, Any], *keys: str) -> str | None:
     """A name or id under the first key that has one."""
     for key in keys:
-        if values.get(key):
-            return str(values[key])
+        if key in values and (value := values[key]):
+            return str(value)
     return None
 
 
 def take_indexed(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
     """Remove the attributes named `<prefix>N.rest`, and give `{rest: value}` for each N, in numeric order."""
-    keys = [key for key in attributes if prefix in key and key.startswith(prefix)]
-    if not keys:
-        return []
     items: dict[str, dict[str, Any]] = {}
-    size = len(prefix)
-    for key in keys:
-        index, _, rest = key[size:].partition(".")
-        if index in items:
-            items[index][rest] = attributes.pop(key)
-        elif index.isdecimal():
-            items[index] = {rest: attributes.pop(key)}
-    return [items[index] for index in sorted(items, key=int)]
+    for key in [key for key in attributes if prefix in key]:
+        before, _, after = key.partition(prefix)
+        index, _, rest = after.partition(".")
+        if index.isdecimal() and not before:
+            items.setdefault(index, {})[rest] = attributes.pop(key)
+    return [items[index] for index in sorted(items, key=int)] if items else []
 
 
 def call_arguments(value: Any) -> Any:
