@@ -1,7 +1,7 @@
 """Runs on disk.
 
-A run is a folder: run.json describes it, trials.jsonl holds a line for each trial, and index.jsonl a short row that says
-where. Both only grow. A trial exists once its row is complete, so a kill costs only what was being written.
+A run is a folder: run.json describes it, trials.jsonl holds a line for each trial, and index.jsonl a short row that
+says where. Both only grow. A trial exists once its row is complete, so a kill costs only what was being written.
 """
 
 import re

@@ -145,7 +145,7 @@ def outline(request: bytes) -> list[tuple[str, int | None]]:
             for scoped in group.scope_spans + group.scope_logs:
                 for item in scoped.spans + scoped.log_records:
                     if item.trace_id or scoped.spans:
-                        found.append((_hex_id(item.trace_id), item.start_time_unix_nano if scoped.spans else None))
+                        found.append((hex_id(item.trace_id), item.start_time_unix_nano if scoped.spans else None))
     except (ValueError, RecursionError):
         return []
     return found
@@ -207,7 +207,7 @@ def read_protobuf(request: bytes) -> list[Step | Log]:
     raise ValueError("it is not a whole OTLP protobuf request")
 
 
-def _hex_id(written: str) -> str:
+def hex_id(written: str) -> str:
     """An id in lower-case hex. Protobuf's own JSON writes ids in base64, which is always padded at their lengths."""
     return base64.b64decode(written).hex() if "=" in written else written.lower()
 
@@ -231,9 +231,9 @@ def _resource(written: bytes) -> Attributes:
 
 def _step(span: _Span, scope: str, resource: Attributes) -> Step:
     return Step(
-        _hex_id(span.trace_id),
-        _hex_id(span.span_id),
-        _hex_id(span.parent_span_id or ""),
+        hex_id(span.trace_id),
+        hex_id(span.span_id),
+        hex_id(span.parent_span_id or ""),
         span.name,
         span.start_time_unix_nano,
         span.end_time_unix_nano,
@@ -250,7 +250,7 @@ def _log(record: _LogRecord) -> Log:
     attributes, body = _attributes(record.attributes), _plain(record.body)
     name = record.event_name or str(attributes.get("event.name", "log"))
     event = name, {**attributes, "body": body}
-    return Log(_hex_id(record.trace_id), _hex_id(record.span_id), record.observed_time_unix_nano, event)
+    return Log(hex_id(record.trace_id), hex_id(record.span_id), record.observed_time_unix_nano, event)
 
 
 def _attributes(pairs: tuple[_Pair, ...]) -> Attributes:
