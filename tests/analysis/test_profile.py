@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 
 import pytest
@@ -207,3 +208,18 @@ def test_the_entry_point_that_the_user_names_is_not_second_guessed(project, sour
     agent = project(source)
     profile = ek.analyze(f"{agent}:bot")
     assert (profile.entry_points[0].name, draft_adapter(profile, agent.parent)) == ("bot", None)
+
+
+def test_a_notebook_may_be_larger_than_a_module_up_to_its_own_limit(tmp_path):
+    cell = {"cell_type": "code", "source": "def answer(query): ...", "outputs": ["x" * 3_000_000]}
+    (notebook := tmp_path / "agent.ipynb").write_text(json.dumps({"cells": [cell]}), "utf-8")
+    assert ek.analyze(notebook).entry_points[0].name == "answer"
+    os.truncate(notebook, 100_000_001)
+    with pytest.raises(ek.EvalkitError, match="over 100,000,000 bytes"):
+        ek.analyze(notebook)
+
+
+def test_an_imported_file_past_the_limit_is_skipped_with_a_warning(project):
+    profile = ek.analyze(project("import big\ndef answer(query): ...", {"big.py": "#" * 2_000_001}))
+    assert profile.files == ["agent.py"]
+    assert "big.py could not be read" in profile.warnings[0] and "over 2,000,000 bytes" in profile.warnings[0]

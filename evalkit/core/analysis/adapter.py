@@ -89,8 +89,8 @@ def draft_adapter(profile: Profile, source: Path) -> str | None:
     if call is None:
         return None
     if not (bridge.uses_query or bridge.inputs):
-        reads_arguments = any(getattr(node, "attr", "") in ("argv", "parse_args") for node in module.nodes)
-        return HEADER.format("a script") + SCRIPT.format(file=file, argument=", query" * reads_arguments)
+        reads_arguments = any(node.attr in ("argv", "parse_args") for node in module.every(ast.Attribute))
+        return HEADER.format("a script") + SCRIPT.format(file=file, argument=", query" if reads_arguments else "")
     return HEADER.format(entry and entry.name) + bridge.text(call)
 
 
@@ -109,7 +109,7 @@ class Bridge:
         """The expression that asks the agent, or None if the runner can ask it unaided."""
         owner, _, name = entry.name.rpartition(".")
         holders = self.code.member(module.tree, owner.partition(".")[0]) if owner else [module.tree]
-        target = next((each for each in self.code.member(holders[-1], name)[::-1]), None)
+        target = next(reversed(self.code.member(holders[-1], name)), None)
         if not isinstance(target, Def):
             made = agents_in(self.code, target)
             return self._asking(self._import(module, name), made[0], as_it_is=True) if made else None
@@ -119,14 +119,15 @@ class Bridge:
             return None
         arguments = self._arguments(target, entry.parameters, query=not made)
         if isinstance(holders[-1], ast.ClassDef):
-            self.set_up.append(
-                f'if "agent" not in state:\n        state["agent"] = {self._instance(holders[-1], not made)}'
-            )
+            instance = self._instance(holders[-1], query=not made)
+            self.set_up += ['if "agent" not in state:', f'    state["agent"] = {instance}']
             name = f'state["agent"].{name}'
         else:
             name = self._import(module, name)
-        call = f"{'await ' * isinstance(target, ast.AsyncFunctionDef)}{name}({arguments})"
-        return self._asking(f"({call})" if call.startswith("await") else call, made[0]) if made else call
+        call = f"{name}({arguments})"
+        if isinstance(target, ast.AsyncFunctionDef):
+            call = f"(await {call})" if made else f"await {call}"
+        return self._asking(call, made[0]) if made else call
 
     def text(self, call: str) -> str:
         lines = [*self.set_up, f"return {call}"]
@@ -138,7 +139,7 @@ class Bridge:
         path = ["import sys", "from pathlib import Path", ""] if self.folders else []
         path += [f"sys.path.insert(0, str(Path({folder!r}).resolve()))" for folder in self.folders]
         imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in self.imports.items()]
-        signature = f"{'async ' * ('await ' in call)}def answer({', '.join(parameters)}):"
+        signature = f"{'async def' if 'await ' in call else 'def'} answer({', '.join(parameters)}):"
         return "\n".join([*path, *imports, "", "", signature, *(f"    {line}" for line in lines), ""])
 
     def _asking(self, agent: str, made: ast.Call, as_it_is: bool = False) -> str | None:

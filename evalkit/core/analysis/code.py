@@ -5,12 +5,12 @@ import builtins
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any
 
-from evalkit.core.analysis.sources import Module, Sources, imported_name
+from evalkit.core.analysis.sources import Module, Node, Sources, imported_name
 from evalkit.core.analysis.syntax import Def, bound_by, callee, defaults_of, entries, last_name, parameters_of, parts_of
 
-Node = TypeVar("Node", bound=ast.AST)
 MAX_TEXT = 20_000
 # Calls that hand on their first argument, or the object they are called on, as far as analysis cares.
 WRAPPERS = {"list", "tuple", "set", "sorted", "dedent", "cleandoc", "str", "partial", "deepcopy"}
@@ -44,12 +44,22 @@ class Code:
         for module in sources.modules.values():
             self._index(module)
 
-    def every(self, kind: type[Node]) -> list[Node]:
-        return list(self._by_type[kind])
+    def every(self, *kinds: type[Node]) -> list[Node]:
+        return [node for kind in kinds for node in self._by_type[kind]]
 
     @property
     def functions(self) -> list[Def]:
         return [*self.every(ast.FunctionDef), *self.every(ast.AsyncFunctionDef)]
+
+    @cached_property
+    def callers(self) -> dict[ast.AST, list[ast.AST]]:
+        """For each function, the other scopes that call it."""
+        callers: dict[ast.AST, list[ast.AST]] = {}
+        for call in self.every(ast.Call):
+            for called in self.callables(call.func):
+                if called is not self.scope[call].node:
+                    callers.setdefault(called, []).append(self.scope[call].node)
+        return callers
 
     def values(self, node: ast.AST | None) -> list[ast.AST]:
         """What `node` may be: definitions, literals, calls, and the import aliases or attributes of libraries."""
@@ -66,14 +76,16 @@ class Code:
         found, seen = [], set()
         queue = list(self.values(node))
         for value in queue:
-            if value not in seen:
-                seen.add(value)
-                called = self.values(value.func) if isinstance(value, ast.Call) else []
-                returned = [
-                    result for function in called if isinstance(function, Def) for result in self.returns(function)
-                ]
+            if value in seen:
+                continue
+            seen.add(value)
+            called = self.values(value.func) if isinstance(value, ast.Call) else []
+            if returned := [
+                each for function in called if isinstance(function, Def) for each in self.returns(function)
+            ]:
                 queue += self._all(returned)
-                found += [] if returned else [value]
+            else:
+                found.append(value)
         return found
 
     def items(self, node: ast.AST | None) -> list[ast.AST]:
@@ -81,11 +93,13 @@ class Code:
         found, seen = [], set()
         stack = self.results(node)[::-1]
         while stack:
-            if (value := stack.pop()) not in seen:
-                seen.add(value)
-                parts = parts_of(value)
-                found += [value] if parts is None else []
-                stack += [result for part in parts or [] for result in self.results(part)][::-1]
+            if (value := stack.pop()) in seen:
+                continue
+            seen.add(value)
+            if (parts := parts_of(value)) is None:
+                found.append(value)
+            else:
+                stack += reversed([result for part in parts for result in self.results(part)])
         return found
 
     def text(self, node: ast.AST | None, depth: int = 4) -> str | None:
@@ -159,10 +173,12 @@ class Code:
 
     def bound_name(self, node: ast.AST) -> str:
         """The name of a definition, or of the variable that `node` is assigned to."""
-        match node if isinstance(node, Def | ast.ClassDef) else self.parent.get(node):
+        if isinstance(node, Def | ast.ClassDef):
+            return node.name
+        match self.parent.get(node):
             case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target) | ast.withitem(optional_vars=target):
                 return last_name(target)
-        return last_name(node) if isinstance(node, Def | ast.ClassDef) else ""
+        return ""
 
     def symbol(self, definition: Def | ast.ClassDef) -> str:
         """The definition's name, after those of the classes and functions around it."""
@@ -262,7 +278,8 @@ class Code:
             if isinstance(value, ast.arg):
                 kinds = self.values(value.annotation)
             for kind in kinds:
-                found += self.member(kind, name) if isinstance(kind, ast.ClassDef | ast.Module) else []
+                if isinstance(kind, ast.ClassDef | ast.Module):
+                    found += self.member(kind, name)
         return found
 
     def _passed(self, parameter: ast.arg) -> list[ast.AST]:
@@ -271,30 +288,32 @@ class Code:
         if not isinstance(function, Def):
             return []
         names = [each.name for each in parameters_of(function)]
-        called = self.scope[function].node if function.name == "__init__" else function
+        outer = self.scope[function].node
+        called = outer if function.name == "__init__" else function
         found: list[ast.AST | None] = []
         if names[:1] == [parameter.arg]:  # A decorator, or the function that one returns, is passed what it decorates.
-            outer = self.scope[function].node
             found += self._decorated.get(f"{outer.name}()" if isinstance(outer, Def) else function.name, [])
-        for call in self.calls.get(last_name(called), []) if parameter.arg in names else []:
-            if called in self.values(call.func):
-                found.append((dict(zip(names, call.args, strict=False)) | entries(call)).get(parameter.arg))
+        for call in self.calls.get(last_name(called), []):
+            if parameter.arg in names and called in self.values(call.func):
+                given = dict(zip(names, call.args, strict=False)) | entries(call)
+                found.append(given.get(parameter.arg))
         return [value for value in [*found, defaults_of(function).get(parameter.arg)] if value]
 
     def _index(self, module: Module) -> None:
+        self.parent |= module.parent
         self.scope[module.tree] = self.inside[module.tree] = Scope(module.tree, module, None)
-        for node in module.nodes:
-            scope = self.scope[node]
+        for node, parent in module.parent.items():
+            # A definition's statements are inside it, while its decorators and bases are not.
+            is_inside = parent in self.inside and not isinstance(node, ast.expr)
+            scope = self.scope[node] = self.inside[parent] if is_inside else self.scope[parent]
             self._by_type[type(node)].append(node)
-            if isinstance(node, Def | ast.ClassDef):
-                self.inside[node] = Scope(node, module, scope)
-                for decorator in node.decorator_list:
-                    self._decorated[last_name(decorator) + "()" * isinstance(decorator, ast.Call)].append(node)
-            for child in ast.iter_child_nodes(node):
-                self.parent[child] = node
-                self.scope[child] = scope if isinstance(child, ast.expr) else self.inside.get(node, scope)
             if isinstance(node, ast.Call):
                 self.calls[last_name(node.func)].append(node)
+            elif isinstance(node, Def | ast.ClassDef):
+                self.inside[node] = Scope(node, module, scope)
+                for decorator in node.decorator_list:
+                    name = last_name(decorator)
+                    self._decorated[f"{name}()" if isinstance(decorator, ast.Call) else name].append(node)
             for target, value in bound_by(node):
                 self._bind(target, value, scope)
 

@@ -22,7 +22,7 @@ class Dispatch:
         for table in code.every(ast.Dict):
             for name, value in entries(table).items():
                 self._entries[name].append(value)
-        for branch in [*code.every(ast.If), *code.every(ast.match_case)]:
+        for branch in code.every(ast.If, ast.match_case):
             match branch:
                 case ast.If(ast.Compare(_, [ast.Eq()], [label]), body) | ast.match_case(ast.MatchValue(label), _, body):
                     self._branches[code.literal(label)] += body

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from evalkit.core.analysis.code import Code
@@ -31,33 +32,69 @@ MAX_ENTRY_POINTS = 10
 Ranked = tuple[int, Function]
 
 
-def find_entry_points(code: Code, named: list[Module], tools: list[Function], chosen: str | None) -> list[Function]:
-    """Functions, methods and agent objects that can be given a task, best first. `chosen` is the user's choice."""
-    ranked = [*_functions(code, named, tools, chosen), *_objects(code, named, chosen)]
-    files = [module.file for module in named]
-    ranked.sort(key=lambda pair: (not (pair[1].name == chosen and pair[1].file in files), -pair[0]))
-    return [entry for _, entry in ranked[:MAX_ENTRY_POINTS]]
+class Starts:
+    """The ways into an agent, found from the calls that ask a model. `named` are the modules that the user named."""
 
+    def __init__(self, code: Code, named: list[Module]) -> None:
+        self.code, self.named = code, named
+        self.model_calls = {call for call in code.every(ast.Call) if _asks_a_model(code, call)}
+        requests = [node for node in code.every(ast.Dict) if {"model", "messages"} <= entries(node).keys()]
+        self._asking = {code.scope[node].node for node in [*requests, *self.model_calls]}
 
-def _functions(code: Code, named: list[Module], tools: list[Function], chosen: str | None) -> Iterator[Ranked]:
-    """Functions that lead to a model or build an agent. Where nothing asks a model, the outermost ones."""
-    callers, asking = _callers(code), _asking(code)
-    running = _leading_to(callers, list(asking))
-    tool_places = {(tool.file, tool.symbol) for tool in tools}
-    steps = {step for call in code.calls.get("add_node", []) for each in call.args for step in code.callables(each)}
-    for function in code.functions:
-        entry, is_named = _entry(code, function), code.scope[function].module in named
-        runs, usual = function in running, bool(USUAL_NAME.search(function.name))
-        builds = not runs and any(agents_in(code, result) for result in code.returns(function))
-        inner = any(isinstance(caller, Def) and _may_start(caller) for caller in callers.get(function, []))
-        plausible = is_named and entry.parameters and (usual or not (asking or inner)) and "tool" not in function.name
-        private = isinstance(code.scope[function].node, Def) or re.match(r"_(?!_call__)", function.name)
-        is_part = private or function in steps or (entry.file, entry.symbol) in tool_places
-        if entry.name == chosen or ((runs or builds or plausible) and not is_part):
-            merit = 5 * runs + 4 * is_named + 3 * (takes_query(entry) and not builds) + 2 * usual + 2 * builds
-            merit += 2 * any(QUERY_NAME.search(each.name) for each in entry.parameters)
-            merit -= 3 * inner + 3 * _asks_at_terminal(function) + ("." in entry.name)
-            yield merit - 6 * (function in asking and _is_one_request(function)), entry
+    def entry_points(self, tools: list[Function], chosen: str | None) -> list[Function]:
+        """Functions, methods and agent objects that can be given a task, best first. `chosen` is the user's choice."""
+        ranked = [*self._functions(tools, chosen), *_objects(self.code, self.named, chosen)]
+        files = [module.file for module in self.named]
+        ranked.sort(key=lambda pair: (not (pair[1].name == chosen and pair[1].file in files), -pair[0]))
+        return [entry for _, entry in ranked[:MAX_ENTRY_POINTS]]
+
+    def import_warnings(self, entry_points: list[Function]) -> Iterator[str]:
+        """A warning for each module whose top level runs the agent, starts a server or waits for a person."""
+        code = self.code
+        running = _leading_to(code, [*functions_taking_query(code, entry_points[:1]), *self._asking])
+        faults: defaultdict[Module, list[tuple[str, int]]] = defaultdict(list)
+        for call in filter(lambda call: _on_import(code, call), code.every(ast.Call)):
+            if call in self.model_calls or running.intersection(code.callables(call.func)):
+                faults[code.scope[call].module].append(("runs the agent", call.lineno))
+            elif SERVING.fullmatch(f"{code.maker(call.func)} {last_name(call)}"):
+                faults[code.scope[call].module].append(("starts a server", call.lineno))
+            elif _waits(code, call):
+                faults[code.scope[call].module].append((WAITS, call.lineno))
+        for module, found in faults.items():
+            fault, line = min(found, key=lambda each: (each[0] != WAITS, each))
+            otherwise = "it can only be run as a script" if fault == WAITS else "every trial repeats it"
+            advice = f'Move that under `if __name__ == "__main__":`, or {otherwise}.'
+            yield f"{module.file}, line {line} {fault} on import. {advice}"
+
+    def _functions(self, tools: list[Function], chosen: str | None) -> Iterator[Ranked]:
+        """Functions that lead to a model or build an agent. Where nothing asks a model, the outermost ones."""
+        code, asking, named = self.code, self._asking, set(self.named)
+        running = _leading_to(code, list(asking))
+        tool_places = {(tool.file, tool.symbol) for tool in tools}
+        steps = {step for call in code.calls.get("add_node", []) for each in call.args for step in code.callables(each)}
+        for function in code.functions:
+            entry, is_named = _entry(code, function), code.scope[function].module in named
+            runs, usual = function in running, bool(USUAL_NAME.search(function.name))
+            builds = not runs and any(agents_in(code, result) for result in code.returns(function))
+            inner = any(isinstance(caller, Def) and _may_start(caller) for caller in code.callers.get(function, []))
+            outermost = not (asking or inner)
+            plausible = is_named and entry.parameters and (usual or outermost) and "tool" not in function.name
+            private = isinstance(code.scope[function].node, Def) or re.match(r"_(?!_call__)", function.name)
+            is_part = private or function in steps or (entry.file, entry.symbol) in tool_places
+            if entry.name == chosen or ((runs or builds or plausible) and not is_part):
+                signs = [
+                    (5, runs),
+                    (4, is_named),
+                    (3, takes_query(entry) and not builds),
+                    (2, usual),
+                    (2, builds),
+                    (2, any(QUERY_NAME.search(each.name) for each in entry.parameters)),
+                    (-1, "." in entry.name),
+                    (-3, inner),
+                    (-3, _asks_at_terminal(function)),
+                    (-6, function in asking and _is_one_request(function)),
+                ]
+                yield sum(points for points, shown in signs if shown), entry
 
 
 def _entry(code: Code, function: Def) -> Function:
@@ -87,10 +124,15 @@ def _objects(code: Code, named: list[Module], chosen: str | None) -> Iterator[Ra
 def takes_query(entry: Function) -> bool:
     """Whether a function can be called with one text."""
     given = [each for each in entry.parameters if each.name not in GIVEN_BY_EVALKIT]
-    return bool(given) and is_query(given[0]) and not any(each.required for each in given[1:])
+    return bool(given) and _is_query(given[0]) and not any(each.required for each in given[1:])
 
 
-def is_query(parameter: Parameter) -> bool:
+def functions_taking_query(code: Code, entry_points: list[Function]) -> list[Def]:
+    places = {(entry.file, entry.line) for entry in entry_points if takes_query(entry)}
+    return [function for function in code.functions if (code.scope[function].module.file, function.lineno) in places]
+
+
+def _is_query(parameter: Parameter) -> bool:
     if parameter.annotation and parameter.required:
         return bool(re.match(r"'?(?:Optional\[)?str\b", parameter.annotation))
     return bool(QUERY_NAME.search(parameter.name))
@@ -105,7 +147,7 @@ def agents_in(code: Code, node: ast.AST | None) -> list[ast.Call]:
     return [value for value in code.results(node) if isinstance(value, ast.Call) and _makes_agent(code, value)]
 
 
-def runs_agent(code: Code, call: ast.Call) -> bool:
+def _asks_a_model(code: Code, call: ast.Call) -> bool:
     """Whether a call, by itself, asks a model or a framework's agent for something."""
     if isinstance(call.func, ast.Attribute) and call.func.attr in RUN_METHODS and agents_in(code, call.func.value):
         return True
@@ -115,30 +157,9 @@ def runs_agent(code: Code, call: ast.Call) -> bool:
     return isinstance(call.func, ast.Name | ast.Attribute) and bool(agents_in(code, call.func))
 
 
-def import_warnings(code: Code, entry_points: list[Function]) -> Iterator[str]:
-    """A warning for each module whose top level runs the agent, starts a server or waits for a person."""
-    best = [(entry.file, entry.line) for entry in entry_points[:1] if takes_query(entry)]
-    starts = [node for node in code.functions if (code.scope[node].module.file, node.lineno) in best]
-    running = _leading_to(_callers(code), [*starts, *_asking(code)])
-    faults: dict[Module, list[tuple[str, int]]] = {}
-    for call in filter(lambda call: _on_import(code, call), code.every(ast.Call)):
-        called, found = code.callables(call.func), faults.setdefault(code.scope[call].module, [])
-        if runs_agent(code, call) or running.intersection(called):
-            found.append(("runs the agent", call.lineno))
-        elif SERVING.fullmatch(f"{code.maker(call.func)} {last_name(call)}"):
-            found.append(("starts a server", call.lineno))
-        elif _waits(code, call):
-            found.append((WAITS, call.lineno))
-    for module, found in faults.items():
-        for fault, line in sorted(found, key=lambda each: (each[0] != WAITS, each))[:1]:
-            otherwise = "it can only be run as a script" if fault == WAITS else "every trial repeats it"
-            advice = f'Move that under `if __name__ == "__main__":`, or {otherwise}.'
-            yield f"{module.file}, line {line} {fault} on import. {advice}"
-
-
 def waits_on_import(code: Code, module: Module) -> bool:
     """Whether importing a module asks for input at the terminal, so that nothing can be imported from it."""
-    return any(isinstance(node, ast.Call) and _on_import(code, node) and _waits(code, node) for node in module.nodes)
+    return any(_on_import(code, call) and _waits(code, call) for call in module.every(ast.Call))
 
 
 def _waits(code: Code, call: ast.Call) -> bool:
@@ -163,35 +184,19 @@ def _makes_agent(code: Code, call: ast.Call) -> bool:
     return bool(AGENT_MAKER.fullmatch(name) and "." in code.dotted(maker))
 
 
-def _callers(code: Code) -> dict[ast.AST, list[ast.AST]]:
-    callers: dict[ast.AST, list[ast.AST]] = {}
-    for call in code.every(ast.Call):
-        for called in code.callables(call.func):
-            if called is not code.scope[call].node:
-                callers.setdefault(called, []).append(code.scope[call].node)
-    return callers
-
-
-def _asking(code: Code) -> list[ast.AST]:
-    """The scopes that ask a model, through an SDK or with a request of their own making."""
-    requests = [node for node in code.every(ast.Dict) if {"model", "messages"} <= entries(node).keys()]
-    calls = [call for call in code.every(ast.Call) if runs_agent(code, call)]
-    return [code.scope[node].node for node in [*requests, *calls]]
-
-
-def _leading_to(callers: dict[ast.AST, list[ast.AST]], functions: list[ast.AST]) -> set[ast.AST]:
+def _leading_to(code: Code, functions: list[ast.AST]) -> set[ast.AST]:
     """These functions and all that call them, however indirectly."""
     found: set[ast.AST] = set()
     for function in functions:
         if isinstance(function, Def) and function not in found:
             found.add(function)
-            functions += callers.get(function, [])
+            functions += code.callers.get(function, [])
     return found
 
 
 def _may_start(function: Def) -> bool:
     parameters = parameters_of(function)
-    return bool(parameters) and is_query(parameters[0]) and not _asks_at_terminal(function)
+    return bool(parameters) and _is_query(parameters[0]) and not _asks_at_terminal(function)
 
 
 def _asks_at_terminal(function: ast.AST) -> bool:

@@ -17,7 +17,7 @@ UNREADABLE = (SyntaxError, ValueError, LookupError, TypeError, RecursionError, M
 def code_of(path: Path, content: bytes | None) -> str:
     """The Python in a file. For a notebook, its code cells one after another, which is how its lines are counted."""
     if content is None:
-        raise ValueError(f"it is missing, unreadable or over {MAX_SOURCE_BYTES:,} bytes")
+        raise ValueError(f"it is missing, unreadable or over {_most_bytes(path):,} bytes")
     if path.suffix != ".ipynb":
         return decode_source(content)
     return join_cells("".join(cell["source"]) for cell in json.loads(content)["cells"] if cell["cell_type"] == "code")
@@ -36,7 +36,7 @@ def parse(code: str) -> ast.Module:
 def readable_part(code: str) -> ast.Module | None:
     """The code without the few lines that do not parse, which may be valid in the agent's own, newer Python."""
     lines = code.split("\n")
-    for _ in range(MAX_SKIPPED_LINES if code else 0):
+    for _ in range(MAX_SKIPPED_LINES):
         try:
             return parse("\n".join(lines))
         except UNREADABLE as error:
@@ -60,8 +60,11 @@ def _python_cell(cell: str) -> str:
 
 
 def content_of(path: Path) -> bytes | None:
-    limit = MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else MAX_SOURCE_BYTES
     try:
-        return path.read_bytes() if path.is_file() and path.stat().st_size <= limit else None
+        return path.read_bytes() if path.is_file() and path.stat().st_size <= _most_bytes(path) else None
     except OSError:
         return None
+
+
+def _most_bytes(path: Path) -> int:
+    return MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else MAX_SOURCE_BYTES

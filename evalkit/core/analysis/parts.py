@@ -2,14 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from ruamel.yaml import MappingNode, SequenceNode
 from ruamel.yaml.error import YAMLError
 
 from evalkit.core.analysis.code import MAX_TEXT, Code
-from evalkit.core.analysis.entry_points import agent_calls, runs_agent, takes_query
+from evalkit.core.analysis.entry_points import agent_calls, functions_taking_query
 from evalkit.core.analysis.private_files import is_private
+from evalkit.core.analysis.sources import Module, Sources
 from evalkit.core.analysis.syntax import Def, entries, last_name, parts_of
 from evalkit.core.files import yaml_reader
 from evalkit.core.project import relative
@@ -54,7 +56,7 @@ def find_prompts(code: Code) -> list[Found]:
 def find_models(code: Code) -> list[Found]:
     given = [
         code.argument(node, *MODEL_KEYS)
-        for node in [*code.every(ast.Call), *code.every(ast.Dict)]
+        for node in code.every(ast.Call, ast.Dict)
         if not (isinstance(node, ast.Call) and re.search(r"^evalkit\.|(?i:embed)", code.dotted(node.func)))
     ]
     given += [value for name, value in code.bindings if re.search(r"(?i)model(?:_id|_name)?$", name)]
@@ -76,25 +78,24 @@ def find_sub_agents(code: Code) -> list[Found]:
     """The agents of a system that has several."""
     agents = [call for call in agent_calls(code) if not CONTAINERS.search(ast.unparse(call.func))]
     found = []
-    for call in agents if len(agents) > 1 else []:
+    for call in agents:
         name = code.text(code.argument(call, "name", "role")) or code.bound_name(call)
         text = code.text(code.argument(call, "handoff_description", "description", "goal")) or ""
         if name in ("", "agent"):
             name = last_name(code.scope[call].node) or code.scope[call].module.path.stem
         found.append(Found(name=name, **code.place(call), text=text))
-    return found
+    return found if len(found) > 1 else []
 
 
-def find_examples(code: Code, entry_points: list[Function], prompts: list[Found]) -> list[Found]:
+def find_examples(
+    code: Code, model_calls: set[ast.Call], entry_points: list[Function], prompts: list[Found]
+) -> list[Found]:
     """The queries that the source itself puts to the agent or lists as examples."""
-    starts = {(entry.file, entry.line) for entry in entry_points[:3] if takes_query(entry)}
+    starts = set(functions_taking_query(code, entry_points[:3]))
     nodes = [value for name, value in code.bindings if EXAMPLE_LIST.fullmatch(name)]
     nodes += [keyword.value for keyword in code.every(ast.keyword) if keyword.arg == "examples"]
     for call in code.every(ast.Call):
-        called = [
-            (code.place(value)["file"], value.lineno) for value in code.values(call.func) if isinstance(value, Def)
-        ]
-        if starts.intersection(called) or runs_agent(code, call):
+        if call in model_calls or starts.intersection(code.values(call.func)):
             nodes += [*call.args[:2], *(value for key, value in entries(call).items() if key in QUERY_KEYS)]
     examples = [
         Found(name="example", **code.place(value), text=text)
@@ -102,46 +103,54 @@ def find_examples(code: Code, entry_points: list[Function], prompts: list[Found]
         for value in _queries(code, node)
         if len((text := code.text(value) or "").split()) > 1 or (not text.isascii() and len(text) > 3)
     ]
-    examples += _documented_examples(code)
+    if first := next(iter(code.sources.modules.values()), None):
+        examples += _documented_examples(code.sources, first)
     instructions = {prompt.text for prompt in prompts}
     return [example for example in _distinct(examples) if example.text not in instructions]
 
 
-def _documented_examples(code: Code) -> Iterator[Found]:
-    """Quoted requests and listed questions in the first module's docstring and its README's examples."""
-    sources = code.sources
-    for module in list(sources.modules.values())[:1]:
-        passages = [(module.file, 1, ast.get_docstring(module.tree, clean=False) or "")]
-        readme = module.path.with_name("README.md")
-        if (content := sources.read(readme)) and not is_private(readme, sources.root):
-            line = 1
-            for section in re.split(r"(?m)^(?=#{2,} )", content.decode("utf-8-sig", "replace").replace("\r\n", "\n")):
-                if re.match(r"(?i).*(?:example|sample|usage|\btry\b)", section):
-                    passages.append((relative(readme, sources.base), line, section))
-                line += section.count("\n")
-        for file, first, passage in passages:
-            for number, row in enumerate(passage.split("\n"), first):
-                if (found := QUOTED_QUERY.search(row)) and len((text := found[1] or found[2]).split()) > 2:
-                    yield Found(name="example", file=file, line=number, text=text)
+def _documented_examples(sources: Sources, module: Module) -> Iterator[Found]:
+    """Quoted requests and listed questions in a module's docstring and its README's examples."""
+    passages = [(module.file, 1, ast.get_docstring(module.tree, clean=False) or "")]
+    readme, line = module.path.with_name("README.md"), 1
+    for section in re.split(r"(?m)^(?=#{2,} )", _quotable(sources, readme).replace("\r\n", "\n")):
+        if re.match(r"(?i).*(?:example|sample|usage|\btry\b)", section):
+            passages.append((relative(readme, sources.base), line, section))
+        line += section.count("\n")
+    for file, first, passage in passages:
+        for number, row in enumerate(passage.split("\n"), first):
+            if (found := QUOTED_QUERY.search(row)) and len((text := found[1] or found[2]).split()) > 2:
+                yield Found(name="example", file=file, line=number, text=text)
+
+
+def _quotable(sources: Sources, path: Path) -> str:
+    """A file's text, or "" if it is missing or private."""
+    content = sources.read(path)
+    return content.decode("utf-8-sig", "replace") if content and not is_private(path, sources.root) else ""
 
 
 def _queries(code: Code, node: ast.AST | None, depth: int = 5) -> Iterator[ast.AST]:
     """The user's texts in an argument. Calls are not followed, since what they return is the agent's own text."""
-    for value in code.values(node) if depth else []:
-        inner: list[ast.AST | None] = [*(parts_of(value) or [])] if not isinstance(value, ast.BinOp) else []
+    for value in code.values(node):
         if isinstance(value, ast.Constant):
             yield value
-        elif isinstance(value, ast.Call) and last_name(value) == "HumanMessage":
-            inner = [code.argument(value, "content"), *value.args]
-        elif (
-            isinstance(value, ast.Tuple) and value.elts and code.literal(value.elts[0]) in ("system", "assistant", "ai")
-        ):
-            inner = []
-        elif isinstance(value, ast.Dict) and "type" not in entries(value):
-            is_users = code.text(entries(value).get("role")) in (None, "user")
-            inner = [code.argument(value, *QUERY_KEYS)] if is_users else []
-        for each in inner:
-            yield from _queries(code, each, depth - 1)
+        elif depth > 1:
+            for part in _users_parts(code, value):
+                yield from _queries(code, part, depth - 1)
+
+
+def _users_parts(code: Code, node: ast.AST) -> Sequence[ast.AST | None]:
+    """The members of a list or the content of a message, unless that is the system's or the assistant's."""
+    match node:
+        case ast.Call() if last_name(node) == "HumanMessage":
+            return [code.argument(node, "content"), *node.args]
+        case ast.Dict() if "type" not in entries(node) and code.text(entries(node).get("role")) in (None, "user"):
+            return [code.argument(node, *QUERY_KEYS)]
+        case ast.Tuple([role, *_]) if code.literal(role) in ("system", "assistant", "ai"):
+            return []
+        case ast.BinOp():
+            return []
+    return parts_of(node) or []
 
 
 def _prompt_places(code: Code) -> Iterator[tuple[str, ast.AST | None]]:
@@ -161,8 +170,9 @@ def _prompt_places(code: Code) -> Iterator[tuple[str, ast.AST | None]]:
         if any(last_name(decorator) in ("system_prompt", "instructions") for decorator in function.decorator_list):
             yield function.name, function
     for name, value in code.bindings:
-        constant = name.isupper() or "system" in name.lower() or len(code.text(value) or "") > 200
-        if PROMPT_NAME.search(name) and isinstance(value, ast.expr) and constant:
+        if not (PROMPT_NAME.search(name) and isinstance(value, ast.expr)):
+            continue
+        if name.isupper() or "system" in name.lower() or len(code.text(value) or "") > 200:
             if isinstance(value, ast.Call) and "template" in last_name(value) and value.args:
                 value = value.args[0]
             yield name, value
@@ -178,12 +188,10 @@ def _prompts_in_files(code: Code) -> Iterator[Found]:
             names += [("config/agents.yaml", crew), ("config/tasks.yaml", crew)]
     paths = (sources.find_file(name, code.scope[node].module) for name, node in names if PROMPT_FILE.fullmatch(name))
     for path in dict.fromkeys(filter(None, paths)):
-        if is_private(path, sources.root):
-            continue
-        file, text = relative(path, sources.base), (sources.read(path) or b"").decode("utf-8-sig", "replace")
+        file, text = relative(path, sources.base), _quotable(sources, path)
         if path.suffix in (".yaml", ".yml"):
             yield from _prompts_in_yaml(text, file)
-        elif re.search(r"(?i)prompt|system|instruction|persona", f"{path.parent.name}/{path.name}"):
+        elif text and re.search(r"(?i)prompt|system|instruction|persona", f"{path.parent.name}/{path.name}"):
             yield Found(name=path.stem, file=file, line=1, end_line=len(text.splitlines()), text=text[:MAX_TEXT])
 
 

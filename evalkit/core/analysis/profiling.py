@@ -1,21 +1,24 @@
 """From a path or an agent's address to its profile."""
 
+import gc
 import inspect
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from evalkit.core.analysis.code import Code
-from evalkit.core.analysis.entry_points import find_entry_points, import_warnings
+from evalkit.core.analysis.entry_points import Starts
 from evalkit.core.analysis.frameworks import framework_of
 from evalkit.core.analysis.parsing import join_cells
 from evalkit.core.analysis.parts import find_examples, find_models, find_prompts, find_sub_agents
 from evalkit.core.analysis.private_files import is_private
-from evalkit.core.analysis.sources import Sources
+from evalkit.core.analysis.sources import Module, Sources
 from evalkit.core.analysis.tools import find_tools
 from evalkit.core.files import StrPath
 from evalkit.core.project import Address, project_files, project_folder
@@ -74,45 +77,53 @@ def profile_of(address: Address | None, source: Path | None) -> Profile:
 
 
 def _profile(sources: Sources, files: list[Path], chosen: str | None = None, text: str | None = None) -> Profile:
-    named = sources.load(files, text)
-    modules = sources.modules.values()
-    libraries = sorted({library for module in modules for library in module.libraries})
     try:
-        code = Code(sources)
-        tools = find_tools(code)
-        entry_points = find_entry_points(code, named, tools, chosen)
-        # The profile is sent to models, so it quotes nothing from a file that they may not see.
-        private = {
-            module.file
-            for module in modules
-            if module.path.is_relative_to(sources.root) and is_private(module.path, sources.root)
-        }
-        prompts = [prompt for prompt in find_prompts(code) if prompt.file not in private]
-        profile = Profile(
-            framework=framework_of(libraries),
-            libraries=libraries,
-            entry_points=entry_points,
-            tools=[replace(tool, text="") if tool.file in private else tool for tool in tools],
-            prompts=prompts,
-            models=find_models(code),
-            sub_agents=find_sub_agents(code),
-            examples=[each for each in find_examples(code, entry_points, prompts) if each.file not in private],
-            files=list(dict.fromkeys([*(module.file for module in modules), *(prompt.file for prompt in prompts)])),
+        with _collector_paused():
+            named = sources.load(files, text)
             # Cells that have already run in this kernel are not imported again.
-            warnings=[
-                *sources.problems.values(),
-                *_withheld(private),
-                *(import_warnings(code, entry_points) if text is None else []),
-            ],
-        )
+            return Masker().data(_described(Code(sources), named, chosen, is_imported=text is None))
     except RecursionError:
         raise EvalkitError(f"The source of {files[0]} nests too deeply to analyse. Simplify it.") from None
-    return Masker().data(profile)
 
 
-def _withheld(files: set[str]) -> list[str]:
-    names = ", ".join(sorted(files))
-    return [f"Nothing is quoted from {names:.300}: git ignores it, or its name suggests keys."] if files else []
+def _described(code: Code, named: list[Module], chosen: str | None, is_imported: bool) -> Profile:
+    modules, root = code.sources.modules.values(), code.sources.root
+    libraries = sorted({library for module in modules for library in module.libraries})
+    tools, starts = find_tools(code), Starts(code, named)
+    entry_points = starts.entry_points(tools, chosen)
+    # The profile is sent to models, so it quotes nothing from a file that they may not see.
+    private = {each.file for each in modules if each.path.is_relative_to(root) and is_private(each.path, root)}
+    prompts = [prompt for prompt in find_prompts(code) if prompt.file not in private]
+    examples = find_examples(code, starts.model_calls, entry_points, prompts)
+    warnings = list(code.sources.problems.values())
+    if names := ", ".join(sorted(private)):
+        warnings.append(f"Nothing is quoted from {names:.300}: git ignores it, or its name suggests keys.")
+    if is_imported:
+        warnings += starts.import_warnings(entry_points)
+    return Profile(
+        framework=framework_of(libraries),
+        libraries=libraries,
+        entry_points=entry_points,
+        tools=[replace(tool, text="") if tool.file in private else tool for tool in tools],
+        prompts=prompts,
+        models=find_models(code),
+        sub_agents=find_sub_agents(code),
+        examples=[example for example in examples if example.file not in private],
+        files=list(dict.fromkeys([*(module.file for module in modules), *(prompt.file for prompt in prompts)])),
+        warnings=warnings,
+    )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Every node is needed to the end, and the garbage collector would visit them all again and again."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _start(address: Address | None, source: Path | None) -> tuple[list[Path], str | None, str | None]:

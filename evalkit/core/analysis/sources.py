@@ -5,44 +5,46 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from pathlib import Path
+from typing import TypeVar
 
 from evalkit.core.analysis.frameworks import FRAMEWORKS
 from evalkit.core.analysis.parsing import UNREADABLE, code_of, content_of, parse, readable_part
-from evalkit.core.analysis.syntax import last_name
+from evalkit.core.analysis.syntax import last_name, parents_in
 from evalkit.core.project import relative
 
+Node = TypeVar("Node", bound=ast.AST)
 SCRIPT_NAME = re.compile(r"[\w./-]{1,200}\.py")
 SCHEMA_FILE_NAME = re.compile(r"[\w./-]{0,200}(?:tools?|functions)(?:_(?:schemas?|def\w*|specs?))?\.json")
 
 
-@dataclass(eq=False)
 class Module:
     """A parsed file. `imports` gives the project's own modules under the dotted names by which it imports them."""
 
-    path: Path
-    file: str
-    tree: ast.Module
-    nodes: list[ast.AST]
-    imports: dict[str, "Module"] = field(default_factory=dict)
-    libraries: set[str] = field(default_factory=set)
+    def __init__(self, path: Path, file: str, tree: ast.Module) -> None:
+        self.path, self.file, self.tree = path, file, tree
+        self.parent = parents_in(tree)
+        self.imports: dict[str, Module] = {}
+        self.libraries: set[str] = set()
+
+    def every(self, *kinds: type[Node]) -> list[Node]:
+        return [node for node in self.parent if isinstance(node, kinds)]
 
     @cached_property
     def folders_named(self) -> list[str]:
         """The folders from which the module builds paths."""
         pieces = []
-        for node in self.nodes:
+        for node in self.every(ast.BinOp, ast.Call):
             match node:
                 case ast.BinOp(ast.BinOp(_, ast.Div(), ast.Constant(str(outer))), ast.Div(), ast.Constant(str(inner))):
                     pieces += [f"{outer}/{inner}", inner]
                 case ast.BinOp(_, ast.Div(), ast.Constant(str(piece))):
                     pieces.append(piece)
                 case ast.Call(function, arguments) if last_name(function) in ("join", "Path", "insert", "append"):
-                    pieces.append(
-                        "/".join(str(each.value) for each in arguments if isinstance(each, ast.Constant) and each.value)
-                    )
+                    names = [str(each.value) for each in arguments if isinstance(each, ast.Constant) and each.value]
+                    pieces.append("/".join(names))
         folders = (re.sub(r"/?[\w-]+\.\w+$", "", piece).strip("/") for piece in pieces)
         return [folder for folder in dict.fromkeys(folders) if re.fullmatch(r"[\w./-]{1,200}", folder)]
 
@@ -84,20 +86,22 @@ class Sources:
 
     def find_file(self, name: str, module: Module) -> Path | None:
         """The project's file that a string in `module` names, perhaps as in `HERE / "prompts" / name`."""
-        for folder in self._folders(module):
-            for subfolder in ["", *module.folders_named]:
-                path = Path(os.path.normpath(folder / subfolder / name.lstrip("/")))
-                if path.is_relative_to(self.root) and self.read(path) is not None:
-                    return path
-        return None
+        places = product(self._folders(module), ["", *module.folders_named])
+        paths = (Path(os.path.normpath(folder / subfolder / name.lstrip("/"))) for folder, subfolder in places)
+        return next((path for path in paths if path.is_relative_to(self.root) and self.read(path) is not None), None)
 
     def find_module(self, dotted: str, folders: Iterable[Path]) -> Path | None:
         for folder in folders:
             stem = folder.joinpath(*dotted.split("."))
-            for path in (stem / "__init__.py", stem.with_name(f"{stem.name}.py"))[: 2 if dotted else 1]:
-                if self.read(path) is not None:
-                    return path
+            if self._exists(package := stem / "__init__.py"):
+                return package
+            if dotted and self._exists(file := stem.with_name(f"{stem.name}.py")):
+                return file
         return None
+
+    def _exists(self, path: Path) -> bool:
+        """A file too large to read counts, so that it gets a warning and is not taken for a library."""
+        return self.read(path) is not None or os.path.isfile(path)  # noqa: PTH113 (any name is safe)
 
     def _parse(self, path: Path, text: str | None = None) -> Module | None:
         if path in self.modules or path in self.problems:
@@ -109,10 +113,10 @@ class Sources:
         except UNREADABLE as error:
             place = f", line {error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
             self.problems[path] = f"{file}{place} could not be read: {getattr(error, 'msg', error)}."
-            if (readable := readable_part(text or "")) is None:
+            if not text or (readable := readable_part(text)) is None:
                 return None
             tree = readable
-        self.modules[path] = Module(path, file, tree, list(ast.walk(tree)))
+        self.modules[path] = Module(path, file, tree)
         return self.modules[path]
 
     def _folders(self, module: Module) -> list[Path]:
@@ -122,8 +126,7 @@ class Sources:
 
     def _link(self, module: Module) -> None:
         folders = self._folders(module)
-        attributes = (node for node in module.nodes if isinstance(node, ast.Attribute))
-        if any(node.attr == "path" and last_name(node.value) == "sys" for node in attributes):
+        if any(node.attr == "path" and last_name(node.value) == "sys" for node in module.every(ast.Attribute)):
             added = [Path(os.path.normpath(folder / piece)) for folder in folders for piece in module.folders_named]
             folders += [folder for folder in added if folder.is_relative_to(self.root) and folder.is_dir()]
         imported = list(dict.fromkeys([*_imported(module), *self._plugins(module, folders)]))
@@ -145,7 +148,7 @@ class Sources:
     def _link_named_files(self, module: Module, imported: str) -> None:
         """Follow the strings that name an MCP server's script, a tool's file or a JSON file of schemas."""
         runs_files = re.search(r"mcp|strands|importlib|runpy|streamlit\.testing", imported)
-        for name in _strings(module):
+        for name in (node.value for node in module.every(ast.Constant) if isinstance(node.value, str)):
             wanted = (runs_files and SCRIPT_NAME.fullmatch(name)) or SCHEMA_FILE_NAME.fullmatch(name)
             path = self.find_file(name, module) if wanted else None
             # JSON reads as a Python expression, with line numbers.
@@ -155,19 +158,24 @@ class Sources:
 
     def _plugins(self, module: Module, folders: list[Path]) -> Iterator[str]:
         """The modules that `import_module` is given: one by name, or all of a package, as in f"tools.{name}"."""
-        for node in module.nodes:
-            match node:
-                case ast.Call(function, [ast.Constant(str(name)), *_]) if last_name(function) == "import_module":
+        for call in module.every(ast.Call):
+            if last_name(call) != "import_module":
+                continue
+            match call.args:
+                case [ast.Constant(str(name)), *_]:
                     yield name
-                case ast.Call(function, [ast.JoinedStr([first, *_]), *_]) if last_name(function) == "import_module":
-                    if not isinstance(first, ast.Constant) and module.path.name != "__init__.py":
-                        continue
-                    package = str(first.value) if isinstance(first, ast.Constant) else "."
-                    for folder in folders[:1] if package.startswith(".") else folders:
-                        place = folder.joinpath(*package.split("."))
-                        self._listings[place] = _module_names(place)
-                        self.loads_plugins |= bool(self._listings[place])
-                        yield from (package + name for name in self._listings[place] if package.endswith("."))
+                case [ast.JoinedStr([ast.Constant(str(package)), *_]), *_]:
+                    yield from self._modules_in(package, folders)
+                case [ast.JoinedStr([_, *_]), *_] if module.path.name == "__init__.py":
+                    yield from self._modules_in(".", folders)
+
+    def _modules_in(self, package: str, folders: list[Path]) -> Iterator[str]:
+        for folder in folders[:1] if package.startswith(".") else folders:
+            place = folder.joinpath(*package.split("."))
+            names = self._listings[place] = _module_names(place)
+            self.loads_plugins |= bool(names)
+            if package.endswith("."):
+                yield from (package + name for name in names)
 
     def _is_framework(self, top: str, folders: list[Path]) -> bool:
         """Whether the project holds a framework's own source, as when the agent is one of its examples."""
@@ -178,7 +186,7 @@ class Sources:
 
 def _imported(module: Module) -> Iterator[str]:
     """Each dotted name that may be a module which `module` imports. Relative ones keep their leading dots."""
-    for node in module.nodes:
+    for node in module.every(ast.Import, ast.ImportFrom):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -192,7 +200,3 @@ def imported_name(statement: ast.ImportFrom, alias: ast.alias) -> str:
 
 def _module_names(folder: Path) -> list[str]:
     return sorted(path.stem for path in folder.glob("[!_]*.py"))
-
-
-def _strings(module: Module) -> Iterator[str]:
-    return (node.value for node in module.nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))

@@ -7,6 +7,18 @@ from evalkit.records.profile import Parameter
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 
 
+def parents_in(tree: ast.Module) -> dict[ast.AST, ast.AST]:
+    """The parent of each node, outermost first. Marks such as `Load` and `Add`, a third of all nodes, are left out."""
+    parents: dict[ast.AST, ast.AST] = {}
+    queue: list[ast.AST] = [tree]
+    for node in queue:
+        for child in ast.iter_child_nodes(node):
+            if child._fields:
+                parents[child] = node
+                queue.append(child)
+    return parents
+
+
 def last_name(node: ast.AST | None) -> str:
     """`run` for `run`, `agent.run`, `agent.run()` and `def run`."""
     match node:
@@ -54,7 +66,7 @@ def fields_of(model: ast.ClassDef) -> list[Parameter]:
 def keys_read(function: ast.AST, name: str) -> list[Parameter]:
     """The real parameters of a function that takes them all in one dict, as in `args["path"]`."""
     required: dict[str, bool] = {}
-    for node in ast.walk(function) if name in ("args", "arguments", "input", "tool_input", "params") else []:
+    for node in ast.walk(function):
         match node:
             case ast.Subscript(ast.Name(owner), ast.Constant(str(key))) if owner == name:
                 required.setdefault(key, True)
@@ -85,6 +97,8 @@ def parts_of(node: ast.AST) -> list[ast.expr] | None:
 def bound_by(node: ast.AST) -> list[tuple[ast.AST | str, ast.AST]]:
     """The targets that a node binds or adds to, each with its value. A function's results go under `return`."""
     match node:
+        case ast.Name() | ast.Constant() | ast.Attribute():  # most nodes, so they are spared the other tests
+            return []
         case ast.Assign(targets, value):
             return [(target, value) for target in targets]
         case ast.AnnAssign(target, _, ast.expr() as value) | ast.AugAssign(target, _, value):

@@ -20,12 +20,14 @@ TOOL_LIST = re.compile(
     r"|function_(?:map|registry|declarations))"
 )
 LIKELY_TOOL_LIST = re.compile(r"(?i)_?(?:actions|functions|dispatch|skills|registry)")
+TOOLBOX = re.compile(r"^/tools/|[/_]tools$")
 TOOL_KEYWORDS = {"tools", "toolsets", "builtin_tools", "functions", "function_declarations", "mcp_servers"}
 # Calls that take tools without a keyword, with the argument's position.
 TAKERS = dict.fromkeys(["bind_tools", "ToolNode", "from_tools", "from_tools_or_functions", "initialize_agent"], 0)
 TAKERS |= dict.fromkeys(["FunctionToolset", "CodeAgent", "ToolCallingAgent"], 0)
 TAKERS |= dict.fromkeys(["create_react_agent", "create_agent", "create_tool_calling_agent"], 1)
 NOT_TOOLS = {"omit", "load_tools", "ClientSession", "create_handoff_tool"}
+ALL_IN_ONE = {"args", "arguments", "input", "tool_input", "params"}
 FILLED_BY_FRAMEWORK = re.compile(r"Context|ToolRuntime|Injected|RunnableConfig|CallbackManager")
 HOSTED = re.compile(r"web_search|web_fetch|file_search|code_interpreter|code_execution|bash|computer|text_editor")
 
@@ -33,16 +35,12 @@ HOSTED = re.compile(r"web_search|web_fetch|file_search|code_interpreter|code_exe
 def find_tools(code: Code) -> list[Function]:
     """The agent's tools, in the order of the source."""
     listed = [tool for holder in _holders(code) for tool in _listed(code, holder)]
-    shapes = [*code.functions, *code.every(ast.ClassDef), *code.every(ast.Call), *code.every(ast.Dict)]
+    shapes = code.every(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Call, ast.Dict)
     declared = [tool for node in shapes for tool in tools_at(code, node)]
     if listed and not code.sources.loads_plugins:
-        mentions = [*code.every(ast.Name), *code.every(ast.Attribute)]
-        used = {last_name(node) for node in mentions if not _is_assigned_to(code, node)}
+        used = {last_name(node) for node in code.every(ast.Name, ast.Attribute) if not _is_assigned_to(code, node)}
         declared = [tool for tool in declared if not _left_out(code, tool.node, used)]
-    tools = [*declared, *listed, *_named_builtins(code)] or list(_called_directly(code))
-    tools = tools or [
-        tool for holder in _variables(code, LIKELY_TOOL_LIST) for tool in _listed(code, holder) if tool.body
-    ]
+    tools = [*declared, *listed, *_named_builtins(code)] or list(_called_directly(code)) or _in_likely_lists(code)
     if code.sources.mcp_servers:  # The server's own tools were read, so its client does not stand in for them.
         tools = [tool for tool in tools if "mcp" not in tool.builtin.lower()]
     records = [_record(code, tool) for tool in _merged(code, tools)]
@@ -155,14 +153,19 @@ def _named_builtins(code: Code) -> Iterator[Tool]:
             yield Tool("python_interpreter", call, text="Runs code that the model writes.", builtin="interpreter")
 
 
+def _in_likely_lists(code: Code) -> list[Tool]:
+    return [tool for holder in _variables(code, LIKELY_TOOL_LIST) for tool in _listed(code, holder) if tool.body]
+
+
 def _called_directly(code: Code) -> Iterator[Tool]:
     """For an agent that declares no tools: the functions of a `tools` module that the rest of it uses."""
     modules = code.sources.modules.values()
-    toolboxes = [
-        each for each in modules if re.search(r"(?:^|_)tools$", each.path.stem) or each.path.parent.name == "tools"
-    ]
-    mentions = [*code.every(ast.Name), *code.every(ast.Attribute)] if toolboxes else []
-    used = {value for node in mentions if code.scope[node].module not in toolboxes for value in code.values(node)}
+    toolboxes = [module for module in modules if TOOLBOX.search(f"/{module.path.parent.name}/{module.path.stem}")]
+    if not toolboxes:
+        return
+    others = set(modules).difference(toolboxes)
+    mentions = [node for node in code.every(ast.Name, ast.Attribute) if code.scope[node].module in others]
+    used = {value for node in mentions for value in code.values(node)}
     by_name = {value for call in code.calls.get("getattr", []) for each in call.args[:1] for value in code.values(each)}
     for module in toolboxes:
         for function in module.tree.body:
@@ -196,7 +199,7 @@ def _record(code: Code, tool: Tool) -> Function:
         place = code.place(tool.node)
     own = parameters_of(body) if isinstance(body, Def | ast.Lambda) else []
     own = [each for each in own if not FILLED_BY_FRAMEWORK.search(each.annotation or "")]
-    if body and len(own) == 1:
+    if body and len(own) == 1 and own[0].name in ALL_IN_ONE:
         own = keys_read(body, own[0].name) or own
     typed_alike = {each.name for each in own if each.annotation} == {each.name for each in tool.parameters}
     return Function(
