@@ -81,20 +81,16 @@ class Workspace(Shown):
         self.path = Path(path).expanduser().resolve()
         self.cache = self.path / ".cache"
         self._live: dict[str, Any] = {}
-        changes: dict[str, Any] = {"max_cost": max_cost, "allow": allow, "stubs": stubs}
-        changes = {key: value for key, value in changes.items() if value is not None}
-        for key, given in (("agent", agent), ("environment", environment)):
-            if given is not None:
-                self._live[key] = Address.parse(given, Path.cwd())
-                changes[key] = self._live[key].saved(self.path)
-        for key, place in (("python", python), ("source", source), ("env_file", env_file)):
-            if place is not None:
-                changes[key] = relative(_existing(key, place), self.path)
-        for key, chosen in (("model", model), ("judge_model", judge_model)):
+        changes = _given(max_cost=max_cost, allow=allow, stubs=stubs)
+        for key, address in _given(agent=agent, environment=environment).items():
+            self._live[key] = Address.parse(address, Path.cwd())
+            changes[key] = self._live[key].saved(self.path)
+        for key, place in _given(python=python, source=source, env_file=env_file).items():
+            changes[key] = relative(_existing(key, place), self.path)
+        for key, chosen in _given(model=model, judge_model=judge_model).items():
             if isinstance(chosen, str):
                 changes[key] = chosen
-            elif chosen is not None:
-                # Reopened by its name alone, it would send data to the default host and not the one chosen here.
+            else:  # Reopened by its name alone, it would send data to the default host and not the one chosen here.
                 self._live[key], changes[key] = chosen, None
         if agent is not None and self._live["agent"].kind in ("module", "command") and source is None:
             changes["source"] = self._read().source or relative(Path.cwd(), self.path)
@@ -104,11 +100,10 @@ class Workspace(Shown):
 
     def changed(self, **settings: Any) -> "Workspace":
         """This workspace with some settings changed and saved. It keeps an agent or a model that is only in memory."""
-        in_memory = {
-            key: getattr(held, "target", held) for key, held in self._live.items() if not getattr(self.settings, key)
-        }
-        in_memory |= {key: getattr(self.settings, key) for key in self._masked}
-        return Workspace(self.path, **in_memory | {key: value for key, value in settings.items() if value is not None})
+        unsaved = {key: held for key, held in self._live.items() if not getattr(self.settings, key)}
+        kept = {key: held.target if isinstance(held, Address) else held for key, held in unsaved.items()}
+        kept |= {key: getattr(self.settings, key) for key in self._masked}
+        return Workspace(self.path, **kept | _given(**settings))
 
     @property
     def agent(self) -> Address | None:
@@ -200,9 +195,8 @@ class Workspace(Shown):
         except msgspec.ValidationError as error:
             raise EvalkitError(f"Workspace: {error}. Correct that argument.") from None
         # A URL, a command or a stub may hold a key. What the user wrote in the file by hand stays as it is.
-        typed = {
-            key: changes[key] for key in ("agent", "stubs") if changes.get(key) not in (None, getattr(before, key))
-        }
+        fresh = {key: value for key, value in _given(**changes).items() if value != getattr(before, key)}
+        typed = {key: fresh[key] for key in ("agent", "stubs") if key in fresh}
         masked = self.masker.data(typed) if typed else {}
         self._masked = [key for key in typed if masked[key] != typed[key]]
         changes |= {key: masked[key] for key in self._masked}
@@ -210,8 +204,13 @@ class Workspace(Shown):
             return
         for key in self._masked:
             say(f"A secret in {key} is left out of {file}, so pass {key}= whenever you open this workspace.")
+        self._write(changes)
+
+    def _write(self, changes: dict[str, Any]) -> None:
+        """Change evalkit.toml, keeping its comments. None removes a setting."""
         import tomlkit
 
+        file = self.path / "evalkit.toml"
         document = tomlkit.parse(read_text(file) if file.exists() else f"format = {FORMAT}\n")
         for key, value in changes.items():
             try:
@@ -232,6 +231,10 @@ class Workspace(Shown):
 def require_workspace(given: object) -> None:
     if not isinstance(given, Workspace):
         raise EvalkitError(f"This takes a workspace first, not {given!r:.80}. Open one with ek.Workspace(folder).")
+
+
+def _given(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
 
 
 def _existing(key: str, place: StrPath) -> Path:

@@ -5,7 +5,7 @@ from msgspec import Struct
 from evalkit.records.shown import Shown
 from evalkit.records.trace import Trace
 from evalkit.records.trial import Trial
-from evalkit.records.wording import counted
+from evalkit.records.wording import counted, dollars
 
 
 class Gap(Struct, frozen=True, kw_only=True):
@@ -57,11 +57,11 @@ class Probe(Struct, Shown, frozen=True, kw_only=True):
             f"Probe of the agent with case {self.trial.case.test_id} ({when})",
             f"Frameworks: {', '.join(self.frameworks) or 'none'}",
             f"Captured: {', '.join(self.captured) or 'nothing'}",
-            f"Cost: {'unknown' if self.cost is None else f'${self.cost:.{4 if self.cost >= 0.001 else 6}f}'}",
+            f"Cost: {'unknown' if self.cost is None else dollars(self.cost)}",
             "Missing:" if self.missing else "Missing: nothing",
         ]
         for gap in self.missing:
-            lines += [f"- {gap.message}", *([f"    {gap.command}"] if gap.command else [])]
-        return "\n".join([*lines, *([self.trial.error] if self.trial.error else [])])
+            lines += [f"- {gap.message}", f"    {gap.command}" if gap.command else ""]
+        return "\n".join(filter(None, [*lines, self.trial.error]))
 
     __repr__ = __str__

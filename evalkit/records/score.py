@@ -31,7 +31,7 @@ class PartialCredit(Score, frozen=True, omit_defaults=True):
     """A score that passes only when complete, unless the plan sets a threshold for its metric."""
 
 
-class Label(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Label(Struct, frozen=True, omit_defaults=True):
     """A person's verdict. `trial` is a digest of the trial's content, so the label outlives the run.
 
     `sampled` is false for a trial that was picked because of its score, which calibration must leave out.

@@ -17,7 +17,8 @@ def listed(names: Sequence[str], most: int = 12) -> str:
 
 
 def dollars(cost: float) -> str:
-    return f"${cost:,.2f}" if cost >= 0.1 or cost == 0 else f"${cost:.4f}"
+    places = 2 if cost >= 0.1 or cost == 0 else 4 if cost >= 0.0001 else 6
+    return f"${cost:,.{places}f}"
 
 
 def as_text(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import accumulate
 from statistics import fmean
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from evalkit.records.errors import EvalkitError
 
 Ratings = Iterable[Iterable[Any]]
 Distance = Callable[[Any, Any], float]
+POWERS = {"linear": 1, "quadratic": 2}
 
 
 def cohen_kappa(ratings: Ratings, weights: Literal["linear", "quadratic"] | None = None) -> float | None:
@@ -22,11 +24,7 @@ def cohen_kappa(ratings: Ratings, weights: Literal["linear", "quadratic"] | None
         raise EvalkitError("Cohen's kappa takes a row per item with two ratings. For more raters use fleiss_kappa.")
     pairs = [(a, b) for a, b in rows if a is not None and b is not None]
     first, second = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
-    distance: Distance = _differ
-    if weights is not None:
-        power = _choice("weights", weights, {"linear": 1, "quadratic": 2})
-        rank = {category: place for place, category in enumerate(sorted(first | second))}
-        distance = lambda a, b: abs(rank[a] - rank[b]) ** power  # noqa: E731
+    distance = _differ if weights is None else _by_rank(first | second, _choice("weights", weights, POWERS))
     by_chance = _total_distance(first, second, distance)
     return 1 - len(pairs) * sum(distance(a, b) for a, b in pairs) / by_chance if by_chance else None
 
@@ -51,10 +49,7 @@ def krippendorff_alpha(
     """Krippendorff's alpha at a level of measurement. Items with one rating are left out."""
     items = [item for item in _tallies(ratings) if item.total() > 1]
     pooled = Counter(rating for item in items for rating in item.elements())
-    midpoint, below = {}, 0
-    for category in sorted(pooled) if level == "ordinal" else ():
-        midpoint[category] = below + pooled[category] / 2
-        below += pooled[category]
+    midpoint = _midpoints(pooled) if level == "ordinal" else {}
     distances: dict[str, Distance] = {
         "nominal": _differ,
         "ordinal": lambda a, b: (midpoint[a] - midpoint[b]) ** 2,
@@ -97,6 +92,18 @@ def _beyond_chance(observed: float | None, chance: float) -> float | None:
 
 def _total_distance(first: Counter[Any], second: Counter[Any], distance: Distance) -> float:
     return sum(m * n * distance(a, b) for a, m in first.items() for b, n in second.items())
+
+
+def _by_rank(categories: Iterable[Any], power: int) -> Distance:
+    rank = {category: place for place, category in enumerate(sorted(categories))}
+    return lambda a, b: abs(rank[a] - rank[b]) ** power
+
+
+def _midpoints(counts: Counter[Any]) -> dict[Any, float]:
+    """Where the middle of each category lies among all the ratings, in order."""
+    order = sorted(counts)
+    ends = accumulate(counts[category] for category in order)
+    return {category: end - counts[category] / 2 for category, end in zip(order, ends, strict=True)}
 
 
 def _differ(a: Any, b: Any) -> float:

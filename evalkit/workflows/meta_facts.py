@@ -14,12 +14,16 @@ from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.analysis.private_files import is_private
 from evalkit.core.files import yaml_reader
 from evalkit.core.project import is_workspace, project_files
-from evalkit.core.selfcheck.definitions import definitions_in, last_name
+from evalkit.core.selfcheck.definitions import Definition, definitions_in, last_name
 from evalkit.records.errors import EvalkitError
 from evalkit.records.wording import words_in
 
 MOST_FILES = 500
 NOT_ITS_OWN = {"evalkit.toml", "evaluate.ipynb", "report.html", "report.md", "labels.jsonl", "baseline.json"}
+PLAN_FILE = re.compile(r"(?i)plan[^/]*\.(md|txt|ya?ml|json)$")
+HEADING = re.compile(r"(#+)\s*(.+)")
+BOLD_START = re.compile(r"\s*+(?:[-*|]|\d+\.)?\s*\*\*(.+?)\*\*")
+NUMBER_OR_ASIDE = re.compile(r"(?i)^(metric)?[\s\d.:)]*|\s*\(.*")
 PLAN_PARTS = {
     "goal": "goal|objective|requirement|purpose",
     "agent": "agent",
@@ -91,19 +95,12 @@ def measure(files: dict[str, str]) -> Facts:
     nodes = [node for tree in trees.values() for node in ast.walk(tree)]
     definitions = [(file, each) for file, tree in trees.items() for each in definitions_in(tree)]
     used = {last_name(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load)}
-    # A decorated function is used by whatever it is registered with, and a test by its runner.
-    idle = [(file, d) for file, d in definitions if not (d.kind or getattr(d.node, "decorator_list", None))]
-    unused = [
-        f"{file}:{d.name}" for file, d in idle if d.name not in used and not d.name.startswith(("test", "__", "*"))
-    ]
+    unused = [f"{file}:{d.name}" for file, d in definitions if not (d.name in used or _is_called_from_outside(d))]
 
-    plan = next((name for name in files if re.search(r"plan[^/]*\.(md|txt|ya?ml|json)$", name, re.I)), None)
+    plan = next((name for name in files if PLAN_FILE.search(name)), None)
     outline, planned = _read_plan(plan, files[plan]) if plan else ("", [])
-    metrics = [
-        d.name for _, d in definitions if d.kind or (isinstance(d.node, ast.ClassDef) and d.name.endswith("Metric"))
-    ]
-    names = [*(d.name for _, d in definitions), *used]
-    names += [node.value.value for node in nodes if _is_name_argument(node)]  # type: ignore[attr-defined]
+    metrics = [d.name for _, d in definitions if _is_metric(d)]
+    names = [*(d.name for _, d in definitions), *used, *_name_arguments(nodes)]
     present = [bool(re.search(words, outline, re.I)) for words in PLAN_PARTS.values()]
     return Facts(
         files=len(files),
@@ -125,22 +122,44 @@ def _read_plan(name: str, text: str) -> tuple[str, list[str]]:
             metrics = [metric if isinstance(metric, dict) else {"name": metric} for metric in plan.get("metrics") or []]
             keys = [str(key) for part in [plan, *metrics] for key, value in part.items() if value]
             return " ".join(keys), [str(metric["name"]) for metric in metrics]
-    titles = re.findall(r"^(#+|\s*(?:[-*|]|\d+\.)?)\s*(?:(?<=#) ?(.+)|\*\*(.+?)\*\*)", text, re.M)
-    headings, items, depth = list[str](), list[str](), 0
-    for mark, heading, bold in titles:
-        if not mark.startswith("#"):
-            items += [bold] if depth else []
-        elif depth and len(mark) > depth:
-            headings += [heading]
-        else:
-            depth = len(mark) if re.search(r"metrics\b", heading, re.I) else 0
-    names = [re.sub(r"(?i)^(metric)?[\s\d.:)]*|\s*\(.*", "", title).strip(" :*`") for title in headings or items]
-    return " ".join(heading + bold for _, heading, bold in titles), [name for name in names if _words(name)]
+    return _read_markdown_plan(text)
 
 
-def _is_name_argument(node: ast.AST) -> bool:
-    value = node.value if isinstance(node, ast.keyword) and node.arg == "name" else None
-    return isinstance(value, ast.Constant) and isinstance(value.value, str)
+def _read_markdown_plan(text: str) -> tuple[str, list[str]]:
+    """The metrics are the subheadings of a section on metrics or, if it has none, the bold starts of its lines."""
+    titles, subheadings, items = list[str](), list[str](), list[str]()
+    section_depth = 0  # outside such a section
+    for line in text.splitlines():
+        if heading := HEADING.match(line):
+            depth, title = len(heading[1]), heading[2]
+            titles.append(title)
+            if 0 < section_depth < depth:
+                subheadings.append(title)
+            else:
+                section_depth = depth if re.search(r"metrics\b", title, re.I) else 0
+        elif bold := BOLD_START.match(line):
+            titles.append(bold[1])
+            if section_depth:
+                items.append(bold[1])
+    names = [NUMBER_OR_ASIDE.sub("", title).strip(" :*`") for title in subheadings or items]
+    return " ".join(titles), [name for name in names if _words(name)]
+
+
+def _is_metric(definition: Definition) -> bool:
+    return bool(definition.kind) or (isinstance(definition.node, ast.ClassDef) and definition.name.endswith("Metric"))
+
+
+def _is_called_from_outside(definition: Definition) -> bool:
+    """A decorated function is used by whatever it is registered with, and a test by its runner."""
+    decorated = getattr(definition.node, "decorator_list", None)
+    return bool(definition.kind or decorated or definition.name.startswith(("test", "__", "*")))
+
+
+def _name_arguments(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        match node:
+            case ast.keyword("name", ast.Constant(str(name))):
+                yield name
 
 
 def _words(name: str) -> set[str]:

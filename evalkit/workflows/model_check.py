@@ -15,6 +15,7 @@ from evalkit.records.case import Case
 from evalkit.records.errors import ModelError
 from evalkit.records.trace import Span, ToolCall, Trace, Usage
 from evalkit.records.trial import Trial
+from evalkit.records.wording import dollars
 
 MAX_COST = 0.5
 RED_SQUARE = (
@@ -48,7 +49,7 @@ class ModelCheck:
         return not any(ability.needed and ability.problem for ability in self.abilities)
 
     def __repr__(self) -> str:
-        cost = "an unknown amount" if self.usage.cost is None else f"${self.usage.cost:.4f}"
+        cost = "an unknown amount" if self.usage.cost is None else dollars(self.usage.cost)
         verdict = "works with evalkit" if self.ok else "is not fit for drafting and judging"
         return "\n".join([*map(str, self.abilities), f"{self.model} {verdict}. This check cost {cost}."])
 

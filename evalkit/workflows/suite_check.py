@@ -1,17 +1,17 @@
 """Testing the tests: a good solution must pass them, and an agent that does nothing must not."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from evalkit.core.runner import try_cases
-from evalkit.core.scoring.scorer import grade, prepare_metrics
+from evalkit.core.scoring.scorer import Ready, grade, prepare_metrics
 from evalkit.core.scoring.suite import SuiteFinding
 from evalkit.core.scoring.verdicts import verdict_of
 from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.inside import idle
+from evalkit.records.plan import Passing
 from evalkit.records.score import Status
 from evalkit.records.shown import Shown
 from evalkit.records.trial import Trial
@@ -42,19 +42,16 @@ def check_suite(ws: Workspace, solution: Any = None) -> SuiteCheck:
         ek.check_suite(ws, solution="support/solution.py:answer")
     """
     require_workspace(ws)
-    metrics, passing = [ready for ready in prepare_metrics(ws) if ready.grader], ws.plan.passing
+    _, metrics = prepare_metrics(ws)
     cases = [case for case in ws.cases if not case.disabled]
 
     def graded(status: Status, trials: Iterable[Trial]) -> list[str]:
-        def verdict(trial: Trial) -> Status:
-            scores = {m.planned.name: grade(m.grader, m.planned, trial) for m in metrics if m.grader}
-            return verdict_of(scores, [m.planned for m in metrics], passing)
-
-        return [trial.case.test_id for trial in trials if verdict(trial) == status]
+        passing = ws.plan.passing
+        return [trial.case.test_id for trial in trials if _verdict(trial, metrics, passing) == status]
 
     findings = []
     needing_action = [case for case in cases if case.polarity != "should_not"]
-    if free := graded("pass", try_cases(ws, needing_action, agent=f"{Path(idle.__file__)}:answer")):
+    if free := graded("pass", try_cases(ws, needing_action, agent=f"{idle.__file__}:answer")):
         advice = "Check the outcome, or mark the case should_not if doing nothing is right."
         message = f"An agent that does nothing passes {counted(len(free), 'case')}. {advice}"
         findings.append(SuiteFinding("passes_idle", message, free))
@@ -68,3 +65,8 @@ def check_suite(ws: Workspace, solution: Any = None) -> SuiteCheck:
         findings.append(SuiteFinding("reference_fails", message, unfair))
     latest = ws.runs[-1].scores if ws.runs else None
     return SuiteCheck([*findings, *(latest.suite_findings() if latest else [])])
+
+
+def _verdict(trial: Trial, metrics: list[Ready], passing: Passing) -> Status:
+    scores = {planned.name: grade(grader, planned, trial) for planned, grader in metrics}
+    return verdict_of(scores, [metric.planned for metric in metrics], passing)

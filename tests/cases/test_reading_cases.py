@@ -124,3 +124,9 @@ def test_a_cell_merged_down_several_rows_belongs_to_each(tmp_path):
 def test_a_column_of_one_fact_can_hold_a_list(read):
     [case] = read("c.csv", 'query,expected.refunds,expected.note,expected.id,tags\nHi,"[""A1""]",[sic],007,[]')
     assert (case.expected, case.metadata) == ({"refunds": ["A1"], "note": "[sic]", "id": "007"}, {"tags": "[]"})
+
+
+def test_a_case_just_within_the_limits_is_saved_and_read_back(tmp_path):
+    deep, large = json.loads("[" * 199 + "]" * 199), int("9" * 4300)
+    cases = ek.Workspace(tmp_path).cases.add(query="deep", reference=deep).add(query="large", reference=large)
+    assert [case.reference for case in ek.read_cases(cases.path)] == [deep, large]

@@ -141,3 +141,11 @@ def test_removing_a_misspelt_metric_or_scenario_is_refused(tmp_path):
     with pytest.raises(ek.EvalkitError, match=r"no 'refund'.*refunds"):
         plan.remove_scenario("refund")
     assert plan.remove_metric("tone").remove_scenario("refunds").metrics == plan.scenarios == []
+
+
+def test_a_plan_may_nest_twenty_levels_and_be_a_million_characters_long(tmp_path):
+    plan = ek.Workspace(tmp_path).plan
+    assert plan.write("goal: a\n#".ljust(1_000_000, "#")).goal == "a"
+    for levels, problem in [(20, "valid string"), (21, "depth")]:
+        with pytest.raises(ek.EvalkitError, match=problem):
+            plan.write("goal: " + "[" * (levels - 1) + "]" * (levels - 1)).read()

@@ -7,7 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -68,18 +68,9 @@ def json_cases(text: str, origin: str) -> list[Case]:
 def table_cases(text: str, origin: str, columns: list[str] | None = None) -> list[Case]:
     """The cases in delimited text. Given `columns`, text with no header is read as tab-separated under those."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-
-    def top(delimiter: str) -> Iterator[list[str]]:
-        return islice(csv.reader(io.StringIO(text), delimiter=delimiter), HEADER_WITHIN)
-
-    def header_fit(delimiter: str) -> int:
-        return max(map(_header_fit, top(delimiter)), default=0)
-
-    delimiter = max("\t,;|" if columns or origin.lower().endswith(".tsv") else ",\t;|", key=header_fit)
-    # Spaces are part of a cell, unless the header shows that the file puts one after each separator.
-    header = max(top(delimiter), key=_header_fit, default=[])
-    spaced = bool(_header_fit(header) and header[1:]) and all(name.startswith(" ") for name in header[1:])
-    table = list(_delimited(text, delimiter, spaced, origin))
+    delimiters = "\t,;|" if columns or origin.lower().endswith(".tsv") else ",\t;|"  # the first wins a tie
+    delimiter = max(delimiters, key=lambda each: _header_fit(_likely_header(text, each)))
+    table = list(_delimited(text, delimiter, origin))
     if columns and not _header_fit(next((cells for _, cells in table if any(cells)), [])):
         table.insert(0, (0, columns))
     return cases_of(_under_header(table, origin, "line"), origin)
@@ -98,12 +89,9 @@ def _json_lines(text: str, origin: str) -> Iterator[Row]:
 def _json_items(text: str, document: Any) -> Iterator[Row]:
     """The items of a document's list, each with the line on which it starts."""
     position = 0
-    if isinstance(document, dict):
-        lists = [key for key, value in document.items() if isinstance(value, list) and not field_named(key)]
-        lists = [key for key in lists if document[key] and isinstance(document[key][0], dict)] or lists
-        if len(lists) == 1 and not any(field_named(key) in TASK_FIELDS for key in document):
-            opening = re.search(rf'"{re.escape(lists[0])}"\s*:\s*\[', text)
-            document, position = document[lists[0]], opening.start() if opening else 0
+    if key := _wrapping_key(document):
+        opening = re.search(rf'"{re.escape(key)}"\s*:\s*\[', text)
+        document, position = document[key], opening.start() if opening else 0
     if not isinstance(document, list):
         yield text.count("\n", 0, len(text) - len(text.lstrip())) + 1, document
         return
@@ -116,13 +104,30 @@ def _json_items(text: str, document: Any) -> Iterator[Row]:
         position = decoder.raw_decode(text, start)[1]
 
 
+def _wrapping_key(document: Any) -> str | None:
+    """The key of the one list of cases in an object such as {"version": 2, "tests": [...]}."""
+    if not isinstance(document, dict) or any(field_named(key) in TASK_FIELDS for key in document):
+        return None
+    lists = [key for key, value in document.items() if isinstance(value, list) and not field_named(key)]
+    keys = [key for key in lists if document[key] and isinstance(document[key][0], dict)] or lists
+    return str(keys[0]) if len(keys) == 1 else None
+
+
 def _bad_json(origin: str, error: ValueError, line: int | None = None) -> EvalkitError:
     problem, _, place = str(error).rpartition(" at line ")
     own_line, _, column = place.partition(" column ")
     return EvalkitError(f"{origin}, line {line or own_line}: not valid JSON ({problem}, column {column}). Correct it.")
 
 
-def _delimited(text: str, delimiter: str, spaced: bool, origin: str) -> Iterator[Cells]:
+def _likely_header(text: str, delimiter: str) -> list[str]:
+    top = islice(csv.reader(io.StringIO(text), delimiter=delimiter), HEADER_WITHIN)
+    return max(filter(_header_fit, top), key=_header_fit, default=[])
+
+
+def _delimited(text: str, delimiter: str, origin: str) -> Iterator[Cells]:
+    # Spaces are part of a cell, unless the header shows that the file puts one after each separator.
+    later_names = _likely_header(text, delimiter)[1:]
+    spaced = bool(later_names) and all(name.startswith(" ") for name in later_names)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     line = 1
     try:
@@ -135,6 +140,7 @@ def _delimited(text: str, delimiter: str, spaced: bool, origin: str) -> Iterator
 
 
 def _header_fit(cells: Iterable[str]) -> int:
+    """How many of a case's fields a row names, or 0 if the task is not among them."""
     fields = {field_named(cell) for cell in cells if len(cell) < 100} - {None}
     return len(fields) if fields & TASK_FIELDS else 0
 
@@ -159,7 +165,7 @@ def _under_header(table: list[Cells], origin: str, unit: str) -> Iterator[Row]:
             advice = "Put quotes around text that holds the separator, or name the extra column."
             raise EvalkitError(f"{origin}, {unit} {number}: {len(cells)} cells under {len(names)} columns. {advice}")
         if cells != header and not (len(cells) > 2 and all(MARKDOWN_RULE.fullmatch(cell) for cell in cells)):
-            yield number, {name: cell for name, cell in zip_longest(names, cells) if name and cell}
+            yield number, {name: cell for name, cell in zip(names, cells, strict=False) if cell}
 
 
 def _refuse_twins(names: list[str], place: str) -> None:

@@ -25,10 +25,11 @@ def timeline_of(trial: Trial) -> list[Event]:
     for step in steps:
         asked = requests[step.name, step.call_id] if isinstance(step, ToolCall) else None
         following[asked.popleft() if asked else preceding.get(span_of(step), len(messages) - 1)].append(step)
-    events: list[Event] = []
-    for position in range(-1, len(messages)):
-        events += messages[position : position + 1] if position >= 0 else []
-        events += sorted(following[position], key=lambda step: span_of(step) or 0)
+    for group in following.values():
+        group.sort(key=lambda step: span_of(step) or 0)
+    events = following[-1]  # what came before the first message
+    for position, message in enumerate(messages):
+        events += [message, *following[position]]
     return events
 
 

@@ -12,6 +12,8 @@ from evalkit.records.shown import Shown
 from evalkit.records.trial import UNANSWERED
 from evalkit.stats.rates import case_means
 
+DECIDED = ("pass", "fail")
+
 
 class Calibration(Struct, Shown, frozen=True, kw_only=True):
     """A metric against people. `confusion[label, verdict]` counts trials, each of the two being "pass" or "fail".
@@ -57,8 +59,8 @@ def calibrate(scores: Scores, metric: str | None = None) -> Calibration:
     labels = {key: label.status for key, label in scores.labels(metric, sampled_only=True).items()}
     # A crash fails with no judge asked, and nobody labels it, so it says nothing about the judge.
     graded = [key for key in verdicts if scores.run.rows[key].ended_by not in UNANSWERED]
-    keys = [key for key in graded if verdicts[key] in ("pass", "fail")]
-    pairs = {key: (labels[key], str(verdicts[key])) for key in keys if labels.get(key) in ("pass", "fail")}
+    keys = [key for key in graded if verdicts[key] in DECIDED]
+    pairs = {key: (str(labels[key]), str(verdicts[key])) for key in keys if labels.get(key) in DECIDED}
     if not pairs or metric in scores.by_hand:
         advice = "Score it with code or a model, then label some trials in ek.review(scores)."
         raise EvalkitError(f"No trial has both a verdict from {metric} and a sampled label. {advice}")
@@ -72,9 +74,7 @@ def calibrate(scores: Scores, metric: str | None = None) -> Calibration:
     counts = Counter(pairs.values())
     return Calibration(
         metric=metric,
-        confusion={
-            (label, verdict): counts[label, verdict] for label in ("pass", "fail") for verdict in ("pass", "fail")
-        },
+        confusion={(label, verdict): counts[label, verdict] for label in DECIDED for verdict in DECIDED},
         failures_caught=rejected("fail"),
         good_rejected=rejected("pass"),
         kappa=stats.cohen_kappa(pairs.values()),

@@ -58,19 +58,15 @@ def compare(before: Scores, after: Scores) -> Comparison:
     if not isinstance(before, Scores) or not isinstance(after, Scores):
         raise EvalkitError("compare takes two Scores. Score each run first: compare(score(run_a), score(run_b)).")
     shared = [test_id for test_id in before.cases if test_id in after.cases]
-    reworded = [test_id for test_id in shared if _asks(before.cases[test_id]) != _asks(after.cases[test_id])]
+    reworded = [i for i in shared if digest(before.cases[i].task) != digest(after.cases[i].task)]
     paired = set(shared) - set(reworded)
-    old, new = (
-        {case.test_id: case for case in scores.by_case() if case.test_id in paired} for scores in (before, after)
-    )
+    old, new = _results(before, paired), _results(after, paired)
     difference = stats.paired_difference(_counts(old), _counts(new))
-    verdict, changes = difference.verdict, [*_case_changes(before, after, reworded), *_metric_changes(before, after)]
-    if verdict != "unclear":
-        loser, winner = (old, new) if verdict == "better" else (new, old)
-        at_worst = {test_id: (case.passed, case.total) for test_id, case in winner.items()}
-        if stats.paired_difference(_counts(loser), at_worst).verdict != "better":
-            verdict = "unclear"
-            changes.append("The run that looks better has unscored trials that could undo its lead. Run those again.")
+    verdict = difference.verdict
+    changes = _case_changes(before, after, shared, reworded) + _metric_changes(before, after)
+    if (verdict == "better" and not _lead_holds(new, old)) or (verdict == "worse" and not _lead_holds(old, new)):
+        verdict = "unclear"
+        changes.append("The run that looks better has unscored trials that could undo its lead. Run those again.")
     both = [(old[i], new[i]) for i in old if old[i].scored and new[i].scored]
     return Comparison(
         verdict=verdict,
@@ -87,19 +83,24 @@ def compare(before: Scores, after: Scores) -> Comparison:
     )
 
 
+def _results(scores: Scores, test_ids: set[str]) -> dict[str, CaseResult]:
+    return {case.test_id: case for case in scores.by_case() if case.test_id in test_ids}
+
+
 def _counts(cases: dict[str, CaseResult]) -> dict[str, tuple[int, int]]:
     return {test_id: (case.passed, case.scored) for test_id, case in cases.items()}
 
 
-def _asks(case: Case) -> str:
-    return digest(case.task)
+def _lead_holds(winner: dict[str, CaseResult], loser: dict[str, CaseResult]) -> bool:
+    """Whether the winner is still the better with its unscored trials counted as failures."""
+    at_worst = {test_id: (case.passed, case.total) for test_id, case in winner.items()}
+    return stats.paired_difference(_counts(loser), at_worst).verdict == "better"
 
 
-def _case_changes(before: Scores, after: Scores, reworded: list[str]) -> list[str]:
+def _case_changes(before: Scores, after: Scores, shared: list[str], reworded: list[str]) -> list[str]:
     def expects(case: Case) -> object:
         return case.expected, case.reference, case.expected_behavior
 
-    shared = [test_id for test_id in before.cases if test_id in after.cases]
     scored = [{case.test_id for case in scores.by_case() if case.scored} for scores in (before, after)]
     groups = {
         "changed, and left out": reworded,

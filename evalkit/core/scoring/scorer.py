@@ -1,9 +1,8 @@
 """Grading every trial of a run with every metric, paying only for what has changed."""
 
-from dataclasses import dataclass
 from inspect import iscoroutine
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -26,13 +25,11 @@ JUDGE_THREADS = 8
 LARGE_JOB = 100
 
 
-@dataclass(frozen=True)
-class Ready:
-    """A metric as the plan and the code together define it. With no grader, it is left to a person."""
+class Ready(NamedTuple):
+    """A metric as the plan and the code together define it."""
 
     planned: PlannedMetric
-    grader: Grader | None = None
-    fingerprint: str = ""
+    grader: Grader
 
 
 def score(run: Run, concurrency: int | None = None, *, rescore: bool = False) -> Scores:
@@ -51,31 +48,34 @@ def score(run: Run, concurrency: int | None = None, *, rescore: bool = False) ->
     workspace, saved = run.workspace, Sheet.load(run)
     if saved and run.info.imported and not workspace.metrics.exists():
         return Scores(run, saved)  # a teammate's run, which came without its metric code
-    metrics = prepare_metrics(workspace)
-    columns = [Column(m.planned.model_dump(), m.fingerprint, m.grader.judge if m.grader else None) for m in metrics]
+    columns, metrics = prepare_metrics(workspace)
     sheet = Sheet(columns, workspace.plan.passing.model_dump())
     _carry_over(run, sheet, saved if saved and not rescore else Sheet([], {}))
     try:
-        _fill(run, sheet, [metric for metric in metrics if metric.grader], concurrency)
+        _fill(run, sheet, metrics, concurrency)
     finally:
         sheet = sheet.save(run)
     return Scores(run, sheet)
 
 
-def prepare_metrics(workspace: Workspace) -> list[Ready]:
+def prepare_metrics(workspace: Workspace) -> tuple[list[Column], list[Ready]]:
+    """A column for every metric, and those that code or a model can grade. The rest are left to people."""
     module, plan = load_module(workspace), workspace.plan.read()
     if not module.metrics and not plan.metrics:
         raise EvalkitError(f"{workspace.metrics.path} defines no metric. Put @ek.metric above a function of one trial.")
-    ready = {planned.name: Ready(planned) for planned in plan.metrics}
+    columns = {planned.name: Column(planned.model_dump(), "") for planned in plan.metrics}
+    ready = {}
     for name, metric in module.metrics.items():
         planned = (plan.metric(name) or PlannedMetric(name=name)).model_copy(update={"kind": metric.kind})
-        grader = metric.prepare(planned, workspace)
-        threshold = planned.model_dump(include={"threshold"}, exclude_unset=True)
-        fingerprint = digest([module.fingerprint(name), grader.inputs, grader.judge, threshold]) if grader else ""
-        ready[name] = Ready(planned, grader, fingerprint)
+        if grader := metric.prepare(planned, workspace):
+            threshold = planned.model_dump(include={"threshold"}, exclude_unset=True)
+            fingerprint = digest([module.fingerprint(name), grader.inputs, grader.judge, threshold])
+            columns[name], ready[name] = Column(planned.model_dump(), fingerprint, grader.judge), Ready(planned, grader)
+        else:
+            columns[name] = Column(planned.model_dump(), "")
     if missing := [m.name for m in plan.metrics if m.name not in module.metrics and m.kind != "human"]:
         say(f"Not assessed, because the plan has them and metrics.py does not: {', '.join(missing)}.")
-    return list(ready.values())
+    return list(columns.values()), [ready[name] for name in columns if name in ready]
 
 
 def grade(grader: Grader, planned: PlannedMetric, trial: Trial) -> Score:
@@ -137,8 +137,8 @@ def _as_score(verdict: Any, planned: PlannedMetric, trial: Trial) -> Score:
 def _carry_over(run: Run, sheet: Sheet, saved: Sheet) -> None:
     """Give the sheet a line per trial, holding the saved scores whose trial, case and metric are as they were."""
     old_lines = {(line.test_id, line.trial): line for line in saved.lines}
-    identities = {column.identity for column in sheet.columns}
-    unchanged = {column.name for column in saved.columns if column.identity in identities}
+    fingerprints = {column.name: column.fingerprint for column in sheet.columns}
+    unchanged = {column.name for column in saved.columns if column.fingerprint == fingerprints.get(column.name)}
     # Masked as the trials were, so that like is compared with like.
     current = {case.test_id: case for case in map(run.workspace.masker.data, run.workspace.cases)}
     for key, row in run.rows.items():
@@ -155,16 +155,16 @@ def _fill(run: Run, sheet: Sheet, metrics: list[Ready], concurrency: int | None)
     pending = [line for line in sheet.lines if len(line.scores) < len(metrics)]
     if not pending:
         return
-    judged = [metric for metric in metrics if metric.grader and metric.grader.judge]
+    judged = [metric for metric in metrics if metric.grader.judge]
     _announce_cost(run, pending, judged)
 
     def fill_line(line: Line) -> None:
         # A trial's metrics go in order on one thread, so that its judges share one cached transcript.
-        for metric in metrics:
-            if metric.grader and metric.planned.name not in line.scores:
+        for planned, grader in metrics:
+            if planned.name not in line.scores:
                 # Read again for each metric, so that none can change what the next one sees.
                 trial = sheet.as_graded(run[line.test_id, line.trial])
-                line.scores[metric.planned.name] = grade(metric.grader, metric.planned, trial)
+                line.scores[planned.name] = grade(grader, planned, trial)
 
     # Even one worker is a thread, where a metric may start an event loop whether or not the caller runs one.
     in_parallel("Scoring", fill_line, pending, concurrency or (JUDGE_THREADS if judged else 1))
@@ -172,12 +172,12 @@ def _fill(run: Run, sheet: Sheet, metrics: list[Ready], concurrency: int | None)
 
 def _announce_cost(run: Run, pending: list[Line], judged: list[Ready]) -> None:
     verdicts, costs = 0, []
-    for metric in judged:
-        lines = [line for line in pending if metric.planned.name not in line.scores]
+    for planned, grader in judged:
+        lines = [line for line in pending if planned.name not in line.scores]
         verdicts += len(lines)
-        if lines and metric.grader and metric.grader.estimate:
+        if lines and grader.estimate:
             sample = [run[line.test_id, line.trial] for line in lines[:: len(lines) // 10 + 1]]
-            cost = metric.grader.estimate(sample)
+            cost = grader.estimate(sample)
             costs.append(None if cost is None else cost * len(lines) / len(sample))
     if verdicts >= LARGE_JOB:
         known = [cost for cost in costs if cost is not None]

@@ -154,8 +154,8 @@ class Scores(Shown):
             raise EvalkitError(f"A label is 'pass', 'fail' or 'unknown', not {status!r}.")
         if (content := self._content.get((test_id, index))) is None:
             raise EvalkitError(f"There is no trial {index} of case {test_id!r} to label. See scores.to_frame().")
-        fields: dict[str, Any] = {"rater": rater or default_rater(), "note": note, "sampled": sampled}
-        label = Label(trial=content, test_id=test_id, metric=self._known(metric), status=status, **fields)
+        metric, rater = self._known(metric), rater or default_rater()
+        label = Label(content, test_id, metric, rater, status, note, sampled)
         add_labels(self.run.workspace, [label])
         if metric in self.by_hand:  # its labels are its scores, so all that follows from them is out of date
             self.__dict__.pop("table", None)

@@ -29,10 +29,6 @@ class Column(Struct, frozen=True):
     def name(self) -> str:
         return str(self.planned["name"])
 
-    @property
-    def identity(self) -> tuple[str, str]:
-        return self.name, self.fingerprint
-
 
 class Line(Struct, frozen=True):
     """A trial's scores by metric. `content` is the digest of the trial that they were given to."""

@@ -90,7 +90,7 @@ class CaseFile(Draft, Sequence[Case]):
 
     def duplicate(self, test_id: str) -> Self:
         """Put a copy of a case right after it, under a new id."""
-        new_id = free_id(test_id, self)
+        new_id = free_id(test_id, self._current().by_id)
         return self._replace({test_id}, lambda case: [case, msgspec.structs.replace(case, test_id=new_id)])
 
     def paste(self, text: str) -> Self:
