@@ -31,9 +31,9 @@ function view(shell) {
   const paste = button("Paste rows", () =>
     compose("Rows", "Copy rows from a spreadsheet, with their header", "paste", "text"),
   );
-  const tools = h("div.ek-tools", {}, search, tally, spacer(), add, paste);
-  const side = h("div.ek-side", {}, tools, h("div.ek-case.ek-columns", {}, columns), list.element);
-  const body = h("div", {}, coverage, h("div.ek-split", {}, side, pane), tree.element, known);
+  const tools = h("div.ek-tools", search, tally, spacer(), add, paste);
+  const side = h("div.ek-side", tools, h("div.ek-case.ek-columns", columns), list.element);
+  const body = h("div", coverage, h("div.ek-split", side, pane), tree.element, known);
   const { save, change, show } = editor(shell, {
     title: "Cases",
     body,
@@ -43,15 +43,14 @@ function view(shell) {
   });
 
   function drawRow({ id, scenario, prompt, disabled, polarity, unchecked }) {
-    const cell = (text, style = "") => h(`span.ek-name${style}`, { title: text }, text);
     const flags = [
       disabled && badge("off", "skipped"),
       polarity === "should_not" && badge("should not", "unknown"),
       unchecked &&
         h("span.ek-badge.ek-warning", { title: "Nothing to check: no expected behaviour, facts or reference" }, "!"),
     ];
-    const task = h("span.ek-heading", {}, cell(prompt, ".ek-spacer"), flags);
-    return h(`div.ek-case${disabled ? ".ek-faint" : ""}`, {}, cell(id, ".ek-mono"), cell(scenario, ".ek-muted"), task);
+    const task = h("span.ek-heading", fitted(prompt, ".ek-spacer"), flags);
+    return h(`div.ek-case${disabled ? ".ek-faint" : ""}`, fitted(id, ".ek-mono"), fitted(scenario, ".ek-muted"), task);
   }
 
   const query = (start, options) => shell.ask("rows", { text: search.value, ...filter, start, chosen }, options);
@@ -88,23 +87,15 @@ function view(shell) {
       return h(
         `button.ek-chip${count ? "" : ".ek-warning"}`,
         props,
-        h("span.ek-name", {}, name || "no scenario"),
-        h("b", {}, String(count)),
+        h("span.ek-name", name || "no scenario"),
+        h("b", String(count)),
       );
     });
     const [should, shouldNot] = screen.balance;
-    put(
-      coverage,
-      chips,
-      spacer(),
-      should + shouldNot &&
-        badge(`${should} should · ${shouldNot} should not`, should && shouldNot ? "skipped" : "warning"),
-    );
+    const balance = badge(`${should} should · ${shouldNot} should not`, should && shouldNot ? "skipped" : "warning");
+    put(coverage, chips, spacer(), should + shouldNot > 0 && balance);
     coverage.hidden = !chips.length;
-    put(
-      known,
-      screen.scenarios.map(([value]) => h("option", { value })),
-    );
+    put(known, ...screen.scenarios.map(([value]) => h("option", { value })));
     narrow(filter.scenario);
   }
 
@@ -138,17 +129,13 @@ function view(shell) {
     const text = h("textarea.ek-input", { placeholder, rows: 5, "aria-label": label, dir: "auto" });
     const add = primary("Add", () => (text.value.trim() ? changeAndOpen(action, { [key]: text.value }) : text.focus()));
     const cancel = button("Cancel", () => (chosen === null ? drawForm(null) : open(chosen)));
-    put(
-      pane,
-      h("div.ek-field.ek-adding.ek-unsaved", {}, h("div.ek-label", {}, label), text),
-      h("div.ek-line", {}, add, cancel),
-    );
+    put(pane, h("div.ek-field.ek-adding.ek-unsaved", h("div.ek-label", label), text), h("div.ek-line", add, cancel));
     text.focus();
   }
 
   function drawForm(form) {
     chosen = form?.test_id ?? null;
-    if (!form) return put(pane, h("div.ek-empty", {}, "Choose a case to edit it."));
+    if (!form) return put(pane, h("div.ek-empty", "Choose a case to edit it."));
     const named = renamable(form.test_id);
     const saver = (key) => (value) => named((id) => set(id, key, value), key === "test_id" ? value : undefined);
     const of = (label, kind, key, props) => field(label, kind, form[key], saver(key), props);
@@ -168,20 +155,18 @@ function view(shell) {
     const withValue = (has) => others.filter(([key]) => Boolean(form[key]) === has).map(([, box]) => box);
     put(
       pane,
-      h("div.ek-line", {}, actions, spacer(), of("Disabled", "check", "disabled")),
-      h("div.ek-fields", {}, of("Id", "name", "test_id"), of("Scenario", "name", "scenario", { list: known.id })),
+      h("div.ek-line", actions, spacer(), of("Disabled", "check", "disabled")),
+      h("div.ek-fields", of("Id", "name", "test_id"), of("Scenario", "name", "scenario", { list: known.id })),
       of("Query", "area", "query"),
       of("Expected behaviour", "area", "expected_behavior"),
       of("Expected facts (JSON)", "json", "expected", { placeholder: "What code can check, as an object" }),
       withValue(true),
       h(
         "div.ek-fields",
-        {},
         of("The agent", { "": "not stated", should: "should act", should_not: "should hold back" }, "polarity"),
         of("Suite", { capability: "capability", regression: "regression" }, "suite"),
       ),
-      withValue(false).length &&
-        h("details", {}, h("summary", {}, "More fields"), h("div.ek-stack", {}, withValue(false))),
+      withValue(false).length && h("details", h("summary", "More fields"), h("div.ek-stack", withValue(false))),
     );
   }
 

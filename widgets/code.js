@@ -24,16 +24,14 @@ function highlight(text) {
   function write(part, kind) {
     part.split("\n").forEach((piece, index) => {
       if (index) lines.push(h("div"));
-      lines.at(-1).append(kind ? h(`span.ek-${kind}`, {}, piece) : piece);
+      lines.at(-1).append(kind ? h(`span.ek-${kind}`, piece) : piece);
     });
   }
   let done = 0;
   for (const { 0: token, index, groups } of text.matchAll(TOKEN)) {
     write(text.slice(done, index));
-    write(
-      token,
-      Object.keys(groups).find((name) => groups[name] !== undefined),
-    );
+    const kind = Object.keys(groups).find((name) => groups[name] !== undefined);
+    write(token, kind);
     done = index + token.length;
   }
   write(text.slice(done));
@@ -45,7 +43,7 @@ function codeEditor(text, run) {
   const props = { value: text, spellcheck: false, autocapitalize: "off", "aria-label": "Metric code" };
   const input = h("textarea", { ...props, oninput: () => paint([]), onkeydown });
   const lines = h("div.ek-lines", { "aria-hidden": true });
-  const element = h("div.ek-source", {}, h("div.ek-sheet", {}, lines, input));
+  const element = h("div.ek-source", h("div.ek-sheet", lines, input));
   let escaped = false;
 
   /** Draw the text, with each of `problems` ({line, message}) at its line. */
@@ -89,10 +87,8 @@ function codeEditor(text, run) {
   }
 
   function goTo(line) {
-    const at = input.value
-      .split("\n")
-      .slice(0, line - 1)
-      .reduce((sum, { length }) => sum + length + 1, 0);
+    const above = input.value.split("\n", line - 1);
+    const at = above.reduce((sum, { length }) => sum + length + 1, 0);
     input.focus({ preventScroll: true });
     input.setSelectionRange(at, at);
     lines.children[line - 1]?.scrollIntoView({ block: "nearest" });

@@ -1,7 +1,11 @@
 // Building elements. Strings always become text; only `fill` takes HTML, which Python's templates have escaped.
 
-/** h("button.ek-button", {onclick}, "Save"). Names with a dash, and `role` and `list`, are set as attributes. */
-function h(selector, props = {}, ...children) {
+/**
+ * h("b", "Plan"), or with properties, h("button.ek-button", {onclick}, "Save").
+ * Names with a dash, and `role` and `list`, are set as attributes.
+ */
+function h(selector, ...children) {
+  const props = children[0]?.constructor === Object ? children.shift() : {};
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
   element.className = classes.join(" ");
@@ -26,11 +30,13 @@ function fill(element, html) {
 const SIGNS = { pass: "✓", fail: "✕", error: "!", unknown: "?", skipped: "–", unscored: "•" };
 const uniqueId = () => `ek${Math.random().toString(36).slice(2)}`;
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const badge = (word, tone = word) => h(`span.ek-badge.ek-${tone}`, {}, word);
+const badge = (word, tone = word) => h(`span.ek-badge.ek-${tone}`, word);
 const verdict = (status, word = status) =>
   h(`span.ek-badge.ek-${status}`, { title: status }, `${SIGNS[status]} ${word}`);
 const button = (label, onclick, props = {}) => h("button.ek-button", { onclick, ...props }, label);
 const primary = (label, onclick, props = {}) => h("button.ek-button.ek-primary", { onclick, ...props }, label);
+/** One line of text, which is cut short to fit and shown whole on hover. */
+const fitted = (text, style = "") => h(`span.ek-name${style}`, { title: text }, text);
 const spacer = () => h("span.ek-spacer");
 
 /** Fill a <select> from [value, label] pairs, keeping its choice. An open menu is left alone if nothing differs. */
@@ -38,11 +44,8 @@ function offer(select, choices) {
   const { value } = select;
   if (select.offered === JSON.stringify(choices)) return select;
   select.offered = JSON.stringify(choices);
-  put(
-    select,
-    choices.map(([key, label]) => h("option", { value: key, selected: key === value }, label)),
-  );
-  return select;
+  const options = choices.map(([key, label]) => h("option", { value: key, selected: key === value }, label));
+  return put(select, options);
 }
 
 function debounced(work, milliseconds) {

@@ -20,22 +20,15 @@ function editor(shell, { title, body, example, draw, update = () => {} }) {
   const approve = primary("Approve", () => change("approve"));
   const sentence = h("input.ek-input.ek-spacer", { "aria-label": "Revision" });
   onEnter(sentence, revise);
-  const bar = h(
-    "div.ek-bar",
-    {},
-    h("b.ek-title", {}, title),
-    state,
-    file,
-    h("div.ek-line", {}, undo, changes, approve),
-  );
-  const revising = h("div.ek-tools.ek-revising", {}, sentence, button("Revise", revise));
+  const bar = h("div.ek-bar", h("b.ek-title", title), state, file, h("div.ek-line", undo, changes, approve));
+  const revising = h("div.ek-tools.ek-revising", sentence, button("Revise", revise));
   put(shell.root, bar, body, shell.notices, stale, panel, revising, origin);
   shell.follows = true;
 
   function heading(screen) {
     latest = screen.version;
     put(state, badge(screen.state)).title = STATES[screen.state];
-    put(stale, screen.state === "stale" && h("div.ek-note.ek-stale", {}, STATES.stale));
+    put(stale, screen.state === "stale" && h("div.ek-note.ek-stale", STATES.stale));
     file.textContent = screen.file;
     fill(origin, screen.origin);
     undo.disabled = !screen.undoable;
@@ -92,12 +85,8 @@ function editor(shell, { title, body, example, draw, update = () => {} }) {
   }
 
   function showPanel(heading, html, ...buttons) {
-    const content = h(
-      "div.ek-stack",
-      {},
-      h("div.ek-line", {}, h("b.ek-spacer", {}, heading), buttons),
-      fill(h("div.ek-stack"), html),
-    );
+    const top = h("div.ek-line", h("b.ek-spacer", heading), buttons);
+    const content = h("div.ek-stack", top, fill(h("div.ek-stack"), html));
     put(panel, notice("info", content)).scrollIntoView({ block: "nearest" });
   }
 
@@ -110,13 +99,8 @@ function editor(shell, { title, body, example, draw, update = () => {} }) {
     if (!sentence.value.trim()) return sentence.focus();
     const html = await shell.job("Revising", "revise", { sentence: sentence.value });
     const accept = primary("Accept", async () => (await change("accept")) && (sentence.value = ""));
-    if (html)
-      showPanel(
-        "Proposed revision, not saved yet",
-        html,
-        button("Discard", () => put(panel)),
-        accept,
-      );
+    const discard = button("Discard", () => put(panel));
+    if (html) showPanel("Proposed revision, not saved yet", html, discard, accept);
   }
 
   /** A screen that nobody asked for must not wipe what is being typed: saving that will report the conflict. */

@@ -30,22 +30,19 @@ function autosave(box, control, save, { onLeave = false } = {}) {
 
 /** `kind` is "text", "name", "number", "area", "json", "check", or an object of labels by value. */
 function field(label, kind, value, save, props = {}) {
-  let control;
-  if (typeof kind === "object") control = Object.assign(offer(h("select.ek-input"), Object.entries(kind)), { value });
-  else if (kind === "check") control = h("input", { type: "checkbox", checked: value, ...props });
-  else if (kind === "area") control = h("textarea.ek-input", { value, rows: 2, dir: "auto", ...props });
-  else if (kind === "json") control = h("textarea.ek-input.ek-mono", { value, rows: 2, spellcheck: false, ...props });
-  else
-    control = h("input.ek-input", { value: value ?? "", inputMode: kind === "number" ? "decimal" : "text", ...props });
-  const id = (control.id = uniqueId());
-  const box = h(
-    `div.ek-field.ek-as-${typeof kind === "object" ? "choice" : kind}`,
-    {},
-    h("label.ek-label", { htmlFor: id }, label),
-    control,
-  );
+  const control = Object.assign(controlFor(kind, value, props), { id: uniqueId() });
+  const style = typeof kind === "object" ? "choice" : kind;
+  const box = h(`div.ek-field.ek-as-${style}`, h("label.ek-label", { htmlFor: control.id }, label), control);
   autosave(box, control, save, { onLeave: kind === "name" });
   return box;
+}
+
+function controlFor(kind, value, props) {
+  if (typeof kind === "object") return Object.assign(offer(h("select.ek-input"), Object.entries(kind)), { value });
+  if (kind === "check") return h("input", { type: "checkbox", checked: value, ...props });
+  if (kind === "area") return h("textarea.ek-input", { value, rows: 2, dir: "auto", ...props });
+  if (kind === "json") return h("textarea.ek-input.ek-mono", { value, rows: 2, spellcheck: false, ...props });
+  return h("input.ek-input", { value: value ?? "", inputMode: kind === "number" ? "decimal" : "text", ...props });
 }
 
 /** A rubric shown beside something else. Python is told the old wording, and refuses if the plan's differs. */

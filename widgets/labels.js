@@ -16,38 +16,26 @@ function labeller(shell) {
   ].map(([value, label]) => h("button.ek-chip", { value, onclick: () => load(value) }, label, h("b")));
   const rater = h("input.ek-input", { size: 8, "aria-label": "Rater", title: "The name saved with your labels" });
   const tally = h("span.ek-muted", { role: "status" });
-  const [rubric, verdict, noteBox] = [
-    h("div"),
-    h("div.ek-stack", { "aria-live": "polite" }),
-    h("div.ek-spacer.ek-remark"),
-  ];
+  const rubric = h("div");
+  const verdict = h("div.ek-stack", { "aria-live": "polite" });
+  const noteBox = h("div.ek-spacer.ek-remark");
   const answers = ANSWERS.map(([value, label, key]) =>
     h(
       `button.ek-button.ek-answer.ek-${value}`,
       { value, onclick: () => answer(value) },
       `${SIGNS[value]} ${label}`,
-      h("kbd", {}, key.toUpperCase()),
+      h("kbd", key.toUpperCase()),
     ),
   );
-  const back = button(["Back", h("kbd", {}, "K")], () => go(at - 1));
-  const next = button(["Next", h("kbd", {}, "J")], () => go(at + 1));
+  const back = button(["Back", h("kbd", "K")], () => go(at - 1));
+  const next = button(["Next", h("kbd", "J")], () => go(at + 1));
   const tree = spanTree(shell);
-  const desk = h(
-    "div",
-    {},
-    tree.element,
-    h("div.ek-body.ek-stack.ek-answering", {}, h("div.ek-line", {}, answers, noteBox, back, next), verdict),
-  );
+  const answering = h("div.ek-body.ek-stack.ek-answering", h("div.ek-line", answers, noteBox, back, next), verdict);
+  const desk = h("div", tree.element, answering);
   const finished = h("div.ek-empty", { hidden: true });
-  const tools = h("div.ek-tools", {}, metric, queues, spacer(), tally, rater);
-  const element = h(
-    "div.ek-labelling",
-    { tabIndex: 0, role: "region", "aria-label": "Labelling", onkeydown },
-    tools,
-    rubric,
-    desk,
-    finished,
-  );
+  const tools = h("div.ek-tools", metric, queues, spacer(), tally, rater);
+  const region = { tabIndex: 0, role: "region", "aria-label": "Labelling", onkeydown };
+  const element = h("div.ek-labelling", region, tools, rubric, desk, finished);
 
   function onkeydown(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
@@ -72,7 +60,7 @@ function labeller(shell) {
   function showQueue(queue, name) {
     [which, keys] = [name, queue.keys];
     for (const chip of queues) chip.setAttribute("aria-pressed", chip.value === which);
-    put(rubric, queue.rubric && h("div.ek-tools", {}, h("div.ek-spacer", {}, rubricField(shell, queue.rubric))));
+    put(rubric, queue.rubric && h("div.ek-tools", h("div.ek-spacer", rubricField(shell, queue.rubric))));
     showProgress(queue);
     showTurn(queue.turn, 0);
   }
@@ -96,33 +84,25 @@ function labeller(shell) {
     const focused = element.contains(document.activeElement);
     [at, desk.hidden, finished.hidden] = [index, !turn, Boolean(turn)];
     finished.textContent = which === "sample" ? "Every trial has a label." : "No label disagrees with the verdict.";
-    if (turn) {
-      const note = h("input.ek-input", {
-        value: turn.note,
-        placeholder: "Note (N)",
-        "aria-label": "Note",
-        dir: "auto",
-      });
-      const mine = (given = {
-        metric: metric.value,
-        key: keys[at],
-        sampled: which === "sample",
-        status: turn.status,
-        note,
-      });
-      flushNote = autosave(put(noteBox, note), note, () => (mine.status ? save(mine) : {}), { onLeave: true });
-      back.disabled = at === 0;
-      tree.show(turn.tree);
-      reveal(turn);
-    }
+    if (turn) drawTurn(turn);
     if (focused && document.activeElement !== metric) element.focus({ preventScroll: true });
+  }
+
+  function drawTurn(turn) {
+    const note = h("input.ek-input", { value: turn.note, placeholder: "Note (N)", "aria-label": "Note", dir: "auto" });
+    const label = { metric: metric.value, key: keys[at], sampled: which === "sample", status: turn.status, note };
+    given = label;
+    flushNote = autosave(put(noteBox, note), note, () => (label.status ? save(label) : {}), { onLeave: true });
+    back.disabled = at === 0;
+    tree.show(turn.tree);
+    reveal(turn);
   }
 
   function reveal({ status, verdict: html }) {
     for (const choice of answers) choice.setAttribute("aria-pressed", choice.value === status);
     next.classList.toggle("ek-primary", Boolean(status));
     if (html) fill(verdict, html);
-    else put(verdict, h("div.ek-muted", {}, "Any verdict on this trial stays hidden until you have given yours."));
+    else put(verdict, h("div.ek-muted", "Any verdict on this trial stays hidden until you have given yours."));
   }
 
   async function save(label) {
@@ -141,10 +121,8 @@ function labeller(shell) {
 
   /** The queue that came with the first screen is brief, and labels may have been given since. */
   function show({ metrics, rater: name, queue }) {
-    offer(
-      metric,
-      metrics.map((value) => [value, value]),
-    );
+    const choices = metrics.map((value) => [value, value]);
+    offer(metric, choices);
     rater.value ||= name;
     if (queue) showQueue(queue, "sample");
   }

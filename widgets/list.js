@@ -46,7 +46,7 @@ function windowedList({ label, role = "listbox", height, draw, pick, page, keys 
       else fetchAround(index);
     }
     rows.style.height = list.items.length ? `${list.items.length * height}px` : "";
-    put(rows, list.items.length ? shown : h("div.ek-empty", {}, empty()));
+    put(rows, list.items.length ? shown : h("div.ek-empty", empty()));
     element.setAttribute("aria-activedescendant", list.at >= from && list.at < to ? `${id}-${list.at}` : "");
   }
 

@@ -7,8 +7,8 @@ function view(shell) {
   const results = h("div.ek-body.ek-stack.ek-results", { role: "region", "aria-label": "Results", onclick: follow });
   const tree = treeDrawer(shell);
   const syntax = h("span.ek-problem.ek-spacer", { role: "alert" });
-  const tools = h("div.ek-tools", {}, primary("Try on real trials", tryOut, { title: "Ctrl+Enter" }), syntax);
-  const body = h("div", {}, h("div.ek-split.ek-coding", {}, source, rubrics), results, tree.element);
+  const tools = h("div.ek-tools", primary("Try on real trials", tryOut, { title: "Ctrl+Enter" }), syntax);
+  const body = h("div", h("div.ek-split.ek-coding", source, rubrics), results, tree.element);
   const { save, show } = editor(shell, { title: "Metrics", body, example: "allow a cent of rounding", draw, update });
 
   function draw(screen) {
@@ -25,12 +25,8 @@ function view(shell) {
     if (screen.syntax && screen.code === code.input.value) code.paint([screen.syntax]);
     if (JSON.stringify(screen.metrics) === JSON.stringify(planned) || rubrics.querySelector(".ek-unsaved")) return;
     planned = screen.metrics;
-    put(
-      rubrics,
-      planned.length
-        ? planned.map(rubric)
-        : h("div.ek-empty", {}, "The plan has no metrics, so each one here is required."),
-    );
+    if (planned.length) put(rubrics, planned.map(rubric));
+    else put(rubrics, h("div.ek-empty", "The plan has no metrics, so each one here is required."));
   }
 
   function rubric(metric) {
@@ -42,14 +38,9 @@ function view(shell) {
       else shell.tell(`The code does not define ${metric.name}.`);
     }
     const name = h("button.ek-link.ek-mono.ek-name", { onclick: jump, title: "Go to its code" }, metric.name);
-    const heading = h(
-      "div.ek-heading",
-      {},
-      name,
-      spacer(),
-      h("span.ek-muted.ek-nowrap", {}, `${metric.kind} ≥ ${metric.threshold}`),
-    );
-    return h("div.ek-rubric", {}, heading, rubricField(shell, metric, `Rubric of ${metric.name}`));
+    const passMark = h("span.ek-muted.ek-nowrap", `${metric.kind} ≥ ${metric.threshold}`);
+    const heading = h("div.ek-heading", name, spacer(), passMark);
+    return h("div.ek-rubric", heading, rubricField(shell, metric, `Rubric of ${metric.name}`));
   }
 
   async function tryOut() {

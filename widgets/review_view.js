@@ -7,7 +7,7 @@ function view(shell) {
     [labels, button("Label", () => (choose(labels), labels.load()))],
     [trials, button("Trials", () => (choose(trials), shell.refresh()))],
   ]);
-  const bar = h("div.ek-bar", {}, trials.head, h("div.ek-line", {}, ...tabs.values()));
+  const bar = h("div.ek-bar", trials.head, h("div.ek-line", ...tabs.values()));
   put(shell.root, bar, shell.notices, labels.element, trials.element);
 
   function choose(chosen) {

@@ -12,7 +12,7 @@ export default {
     const shell = connect(model);
     const show = view(shell);
     const twin = `.ek-of-${model.get("key")}`;
-    const hideTwin = h("style", {}, `${twin}, .jp-OutputArea-child:has(${twin}) { display: none !important; }`);
+    const hideTwin = h("style", `${twin}, .jp-OutputArea-child:has(${twin}) { display: none !important; }`);
     put(el, hideTwin, shell.root);
     shell.settle(model.get("first"), show);
 
@@ -48,12 +48,12 @@ function connect(model) {
 
   const shell = {
     root,
-    notices: h("div.ek-notices", {}, link, problem, progress),
+    notices: h("div.ek-notices", link, problem, progress),
 
     /** Python's whole reply: {result}, {error} or {stopped}. */
     request(action, args = {}, { quiet = false, onNews } = {}) {
       const id = uniqueId();
-      const slow = quiet ? null : setTimeout(() => put(link, h("div.ek-note.ek-warning", {}, WAITING)), 1500);
+      const slow = quiet ? null : setTimeout(() => put(link, h("div.ek-note.ek-warning", WAITING)), 1500);
       return new Promise((resolve) => {
         pending.set(id, { resolve, slow, onNews });
         model.send({ id, action, args });
@@ -69,34 +69,34 @@ function connect(model) {
 
     /** Like `ask`, for slow work: shows its progress, with a button that stops it. */
     async job(label, action, args, onNews = () => {}) {
-      const text = h("span", {}, `${label}…`);
+      const text = h("span", `${label}…`);
       const meter = h("progress", { "aria-label": label });
       const stop = button("Stop", () => {
         stop.disabled = true;
         model.send({ action: "stop" });
       });
       const said = h("div.ek-stack");
-      const line = h("div.ek-line", {}, meter, text, spacer(), stop);
+      const line = h("div.ek-line", meter, text, spacer(), stop);
       if (progress.querySelector("progress")) return;
       shell.dismiss();
-      put(progress, h("div.ek-note.ek-info", {}, line, said));
+      put(progress, h("div.ek-note.ek-info", line, said));
       const reply = await shell.request(action, args, {
         onNews(news) {
           if (news.text) [text.textContent, meter.value] = [news.text, news.share];
-          if (news.said) said.append(h("div.ek-text", {}, news.said));
+          if (news.said) said.append(h("div.ek-text", news.said));
           onNews();
         },
       });
       put(progress);
-      if (reply.stopped) said.append(h("div", {}, "Stopped. What had finished is saved."));
+      if (reply.stopped) said.append(h("div", "Stopped. What had finished is saved."));
       if (said.hasChildNodes()) put(progress, notice("info", said));
       if (reply.error) shell.complain(reply);
       return reply.result;
     },
 
     complain({ error, traceback }, ...choices) {
-      const details = traceback && h("details", {}, h("summary", {}, "Traceback"), h("pre.ek-code", {}, traceback));
-      put(problem, notice("fail", h("div", { role: "alert" }, h("div.ek-text", {}, error), details), ...choices));
+      const details = traceback && h("details", h("summary", "Traceback"), h("pre.ek-code", traceback));
+      put(problem, notice("fail", h("div", { role: "alert" }, h("div.ek-text", error), details), ...choices));
     },
     tell: (message) => put(problem, notice("info", message)),
     dismiss: () => put(problem),
@@ -137,6 +137,6 @@ function keepKeys(event) {
 
 function notice(tone, content, ...choices) {
   const close = h("button.ek-icon", { "aria-label": "Dismiss", onclick: () => note.remove() }, "✕");
-  const note = h(`div.ek-note.ek-closable.ek-${tone}`, {}, h("div.ek-spacer", {}, content), choices, close);
+  const note = h(`div.ek-note.ek-closable.ek-${tone}`, h("div.ek-spacer", content), choices, close);
   return note;
 }

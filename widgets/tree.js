@@ -63,54 +63,40 @@ function spanTree(shell, ...extras) {
     },
   });
   onEnter(search, nextMatch);
-  const tools = h("div.ek-tools", {}, search, tally, spacer(), plumbing, foldAll);
-  const side = h("div.ek-side", {}, tools, list.element);
-  const element = h("div.ek-tree", {}, h("div.ek-bar", {}, head, extras), h("div.ek-split", {}, side, pane));
+  const tools = h("div.ek-tools", search, tally, spacer(), plumbing, foldAll);
+  const side = h("div.ek-side", tools, list.element);
+  const element = h("div.ek-tree", h("div.ek-bar", head, extras), h("div.ek-split", side, pane));
 
   function draw(row) {
     const closed = state.closed.has(row.id);
     const icon = `<svg viewBox="0 0 16 16" aria-hidden="true"><path d="${ICONS[row.kind]}"/></svg>`;
-    const bar = row.bar && h("i", { style: `left: min(${row.bar[0]}%, 100% - 2px); width: ${row.bar[1]}%` });
-    const props = { "aria-level": row.level + 1, "aria-expanded": row.hasChildren ? !closed : undefined };
+    const pins = row.pins.map(([metric, status]) => verdict(status, metric));
+    const heading = h("div.ek-heading", fitted(row.name), row.failed && verdict("fail", "error"), pins);
     return h(
       `div.ek-span.ek-kind-${row.kind}${row.failed ? ".ek-failed" : ""}${row.faint || row.plumbing ? ".ek-faint" : ""}`,
-      props,
+      { "aria-level": row.level + 1, "aria-expanded": row.hasChildren ? !closed : undefined },
       h("span.ek-indent", { style: `width: ${Math.min(row.level, 10) * 14}px` }),
-      h("span.ek-twist", {}, row.hasChildren && (closed ? "▸" : "▾")),
+      h("span.ek-twist", row.hasChildren && (closed ? "▸" : "▾")),
       fill(h("span.ek-kind", { title: row.id === null ? undefined : row.kind }), icon),
-      h(
-        "div.ek-words",
-        {},
-        h(
-          "div.ek-heading",
-          {},
-          h("span.ek-name", { title: row.name }, row.name),
-          row.failed && verdict("fail", "error"),
-          row.pins.map(([metric, status]) => verdict(status, metric)),
-        ),
-        row.preview && h("div.ek-preview", {}, row.preview),
-      ),
-      row.bar || row.tokens
-        ? h(
-            "div.ek-timing",
-            {},
-            h("div.ek-figures", {}, h("span", {}, row.tokens && `${row.tokens.toLocaleString("en")} tok`), row.time),
-            bar && h("div.ek-track", {}, bar),
-          )
-        : null,
+      h("div.ek-words", heading, row.preview && h("div.ek-preview", row.preview)),
+      (row.bar || row.tokens) && timing(row),
     );
+  }
+
+  function timing({ bar, tokens, time }) {
+    const figures = h("div.ek-figures", h("span", tokens && `${tokens.toLocaleString("en")} tok`), time);
+    const track = bar && h("div.ek-track", h("i", { style: `left: min(${bar[0]}%, 100% - 2px); width: ${bar[1]}%` }));
+    return h("div.ek-timing", figures, track);
   }
 
   function redraw() {
     const whole = { id: null, kind: "whole", name: "Conversation", preview: screen.about, level: 0, pins: [] };
     const rows = [whole, ...visibleRows(screen.rows, state)];
     const folded = screen.rows.filter((row) => row.plumbing).length;
-    list.set(
-      rows,
-      rows.findIndex((row) => row.id === selected),
-    );
+    const at = rows.findIndex((row) => row.id === selected);
+    list.set(rows, at);
     tally.textContent = state.found ? `${state.found.size.toLocaleString("en")} found` : counted(screen.total, "span");
-    put(plumbing, "Plumbing", h("b", {}, folded.toLocaleString("en"))).setAttribute("aria-pressed", state.plumbing);
+    put(plumbing, "Plumbing", h("b", folded.toLocaleString("en"))).setAttribute("aria-pressed", state.plumbing);
     foldAll.textContent = state.closed.size ? "Unfold all" : "Fold all";
     plumbing.hidden = !folded;
     side.hidden = !screen.rows.length;
@@ -197,10 +183,8 @@ function spanTree(shell, ...extras) {
 
 /** A span tree below another view's own content, hidden until it has something to show. */
 function treeDrawer(shell) {
-  const { element, show } = spanTree(
-    shell,
-    button("Close", () => (element.hidden = true)),
-  );
+  const close = button("Close", () => (element.hidden = true));
+  const { element, show } = spanTree(shell, close);
   element.hidden = true;
   function open(screen) {
     if (!screen) return;
@@ -219,14 +203,8 @@ function markMatches(element, text) {
   while (text && ranges.length < 500 && walker.nextNode()) {
     const node = walker.currentNode;
     for (const { index, 0: match } of node.data.matchAll(pattern)) {
-      ranges.push(
-        new StaticRange({
-          startContainer: node,
-          startOffset: index,
-          endContainer: node,
-          endOffset: index + match.length,
-        }),
-      );
+      const start = { startContainer: node, startOffset: index };
+      ranges.push(new StaticRange({ ...start, endContainer: node, endOffset: index + match.length }));
     }
   }
   CSS.highlights?.set("ek-match", new Highlight(...ranges.slice(0, 500)));

@@ -6,7 +6,7 @@ function trialBrowser(shell) {
   const head = h("div.ek-line.ek-spacer");
   const summary = h("div.ek-body.ek-stack.ek-summary");
   const again = button("", () => work("Running trials", "run_again"), {
-    title: "Calls the agent on every enabled case, with no spending cap",
+    title: "Calls the agent with this run's own arguments, such as its cases and its spending cap",
   });
   const score = button("Score", () => work("Scoring", "score"), {
     title: "Never calls the agent; judges call their model",
@@ -30,8 +30,8 @@ function trialBrowser(shell) {
   const made = h("span.ek-muted", { role: "status" });
   const makeCase = button("Make a case", async () => put(made, await shell.ask("make_case", { key: chosen })));
   const tree = spanTree(shell, made, makeCase);
-  const tools = h("div.ek-tools", {}, search, metric, scenario, spacer(), chips);
-  const element = h("div", {}, summary, h("div.ek-grid", {}, tools, list.element), tree.element);
+  const tools = h("div.ek-tools", search, metric, scenario, spacer(), chips);
+  const element = h("div", summary, h("div.ek-grid", tools, list.element), tree.element);
   tree.element.hidden = true;
 
   const worst = ({ cells }) =>
@@ -39,20 +39,13 @@ function trialBrowser(shell) {
   const holds = (row) => row.id === chosen?.[0] && row.cells.some((cell) => cell.index === chosen[1]);
 
   function draw(row) {
-    const text = (words, style = "") => h(`span.ek-name${style}`, { title: words }, words);
     const cells = row.cells.map(({ index, status, matches }) => {
       const current = row.id === chosen?.[0] && index === chosen[1];
       const props = { title: `Trial ${index}: ${status}`, "data-index": index, "aria-current": current };
       return h(`span.ek-cell.ek-${status}${matches ? "" : ".ek-faint"}`, props, SIGNS[status]);
     });
-    return h(
-      "div.ek-case",
-      {},
-      text(row.id, ".ek-mono"),
-      text(row.scenario, ".ek-muted"),
-      text(row.prompt),
-      h("div.ek-cells", {}, cells),
-    );
+    const about = [fitted(row.id, ".ek-mono"), fitted(row.scenario, ".ek-muted"), fitted(row.prompt)];
+    return h("div.ek-case", about, h("div.ek-cells", cells));
   }
 
   function step(row, by) {
@@ -75,18 +68,15 @@ function trialBrowser(shell) {
   }
 
   function query(start, options) {
-    return shell.ask(
-      "grid",
-      { status, metric: metric.value, scenario: scenario.value, text: search.value, start },
-      options,
-    );
+    const filter = { status, metric: metric.value, scenario: scenario.value, text: search.value };
+    return shell.ask("grid", { ...filter, start }, options);
   }
 
   function showGrid({ rows, total, counts }) {
     list.set(rows, rows.findIndex(holds), total);
     for (const chip of chips) {
       const count = counts[chip.value] ?? 0;
-      put(chip, `${SIGNS[chip.value]} ${chip.value}`, h("b", {}, count.toLocaleString("en")));
+      put(chip, `${SIGNS[chip.value]} ${chip.value}`, h("b", count.toLocaleString("en")));
       chip.setAttribute("aria-pressed", chip.value === status);
       chip.hidden = !count && chip.value !== status;
     }
@@ -108,6 +98,11 @@ function trialBrowser(shell) {
     shell.refresh();
   }
 
+  function offerFilter(select, all, names) {
+    offer(select, [["", all], ...names.map((name) => [name, name])]);
+    select.hidden = !names.length;
+  }
+
   async function show(screen) {
     // The first screen is brief, so the next is wanted even if nothing has changed.
     if (screen.stamp === latest?.stamp && !latest.grid) return;
@@ -117,9 +112,8 @@ function trialBrowser(shell) {
     fill(summary, screen.summary);
     Object.assign(again, { textContent: screen.unfinished ? "Finish the run" : "Run again", hidden: !screen.runnable });
     score.hidden = !screen.scorable;
-    offer(metric, [["", "All metrics"], ...screen.metrics.map((name) => [name, name])]).hidden = !screen.metrics.length;
-    offer(scenario, [["", "All scenarios"], ...screen.scenarios.map((name) => [name, name])]).hidden =
-      !screen.scenarios.length;
+    offerFilter(metric, "All metrics", screen.metrics);
+    offerFilter(scenario, "All scenarios", screen.scenarios);
     if (screen.opened) showTrial(screen.opened);
     else if (chosen) open(chosen, true);
     const grid = screen.grid ?? (await query(0, { quiet: true }));

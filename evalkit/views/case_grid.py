@@ -11,7 +11,7 @@ from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trial import Trial
 from evalkit.views.editor import Editor
-from evalkit.views.markup import as_text, one_line, render
+from evalkit.views.markup import formatted, one_line, render
 from evalkit.views.span_tree import SpanTree, TreeView, searchable
 from evalkit.views.widget import PAGE
 
@@ -55,7 +55,7 @@ class CaseGrid(Editor[CaseFile], TreeView):
     def form(self, test_id: str) -> dict[str, Any]:
         """A case's fields as the text to edit. JSON is parsed here too, since a browser would round large numbers."""
         fields = msgspec.structs.asdict(self.file[test_id])
-        texts = {name: "" if value in (None, {}, []) else as_text(value) for name, value in fields.items()}
+        texts = {name: "" if value in (None, {}, []) else formatted(value) for name, value in fields.items()}
         return texts | {"disabled": fields["disabled"]}
 
     def set(self, test_id: str, field: str, value: Any) -> None:

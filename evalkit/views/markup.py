@@ -42,14 +42,14 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {f.__name__: f for f in (as_text, clipped, counted, dollars, duration, one_line, parsed)}
+    environment.filters |= {f.__name__: f for f in (clipped, counted, dollars, duration, formatted, one_line, parsed)}
     # Any other address would make the browser fetch what an agent wrote.
     environment.tests["picture"] = _PICTURE.match
     environment.globals["FULL"] = FULL
     return environment
 
 
-def as_text(value: Any, indent: int = 2) -> str:
+def formatted(value: Any, indent: int = 2) -> str:
     """A text as it is, and anything else as JSON, on one line if it is short."""
     if isinstance(value, str):
         return value
@@ -75,7 +75,7 @@ def clipped(text: str, room: int) -> str:
 
 
 def one_line(value: Any, room: int = 140) -> str:
-    text = "" if value is None else as_text(value, indent=0)
+    text = "" if value is None else formatted(value, indent=0)
     return " ".join(text[:room].split()) + ("…" if len(text) > room else "")
 
 

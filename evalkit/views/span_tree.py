@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from evalkit.records.score import Score
 from evalkit.records.trace import Message, Span, ToolCall, Trace
 from evalkit.records.trial import Trial, gist
-from evalkit.views.markup import as_text, duration, one_line, render
+from evalkit.views.markup import duration, formatted, one_line, render
 from evalkit.views.widget import View
 
 FIRST_ROWS = 60
@@ -198,7 +198,7 @@ def depth_first(spans: list[Span]) -> list[tuple[Span, int]]:
 
 
 def searchable(*values: Any) -> str:
-    return "\n".join(as_text(value, indent=0) for value in values if value).casefold()
+    return "\n".join(formatted(value, indent=0) for value in values if value).casefold()
 
 
 def words_of(messages: list[Message]) -> list[Any]:

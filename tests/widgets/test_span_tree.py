@@ -124,3 +124,12 @@ def test_tool_calls_that_no_message_tells_of_stand_in_their_turn():
     whole = view_of(trace).detail(None, None)
     order = ["[first]", "[early]", "[one]", "[second]", "[late]", "[two]"]
     assert sorted(order, key=whole.index) == order
+
+
+def test_a_long_text_and_a_long_conversation_show_both_ends():
+    detail = view_of(ek.Trace(input="first " + "word " * 10_000 + "last")).screen()["detail"]
+    assert "first word" in detail and "word last" in detail and " 10 characters left out" in detail
+    said = [Message(role="user", content=f"turn {n}.") for n in range(265)]
+    detail = view_of(ek.Trace(messages=said)).screen()["detail"]
+    assert [n for n in range(265) if f"turn {n}." not in detail] == [130, 131, 132, 133, 134]
+    assert "5 messages left out" in detail

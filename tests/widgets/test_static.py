@@ -95,3 +95,9 @@ def test_large_views_and_five_reports_keep_a_notebook_with_widget_state_small(ws
         static, live = (output.data for output in cell.outputs)
         assert "ek-static" in static["text/html"] and "application/vnd.jupyter.widget-view+json" in live
     assert len(nbformat.writes(notebook).encode()) < 2_000_000
+
+
+def test_a_static_copy_cuts_long_texts_and_tables(ws):
+    assert "999 characters left out" in read(ek.Trace(input="word " * 399 + "end.", output="Done"))
+    words = read(ws.cases.save(ek.Case(test_id=f"c{n}", query="q") for n in range(1, 54)))
+    assert " c50 " in words and " c51 " not in words and "3 more cases" in words
