@@ -87,12 +87,9 @@ _FIELD = re.compile(
 )
 # What comes before a value that is given as it is, with no quotes: a parameter of an address, or a line of a .env file.
 _SETTING = re.compile(r"""(?:[?&][\w-]+|(?:^|[\n"']|\\n|export )[A-Z0-9_]+)=$""")
-_FIELD_HINT = rf"""(?i-u:{_SURE})\\*["']? *[:=] *[^ {{]|(?i-u:{_UNSURE})\\*["']? *[:=][^,]{{16}}"""
-_NAME_ENDINGS = (
-    *("key", "secret", "word", "passwd", "phrase", "token"),
-    *("authorization", "credential", "credentials", "cookie"),
-)
-_ENDINGS = "|".join(spelling for word in _NAME_ENDINGS for spelling in (word, word.title(), word.upper()))
+_FIELD_HINT = rf"""(?i-u:{_SURE})\\*["']? *[:=] *[^ {{]|(?i-u:{_UNSURE})\\*["']? *[:=](?:[^,]{{16}}|\[)"""
+_NAME_ENDINGS = "key|secret|word|passwd|phrase|token|authorization|credential|credentials|cookie"
+_ENDINGS = f"{_NAME_ENDINGS}|{_NAME_ENDINGS.title()}|{_NAME_ENDINGS.upper()}"
 
 _STRING_OR_BRACE = re.compile(rb'(?P<string>"[^"\\]*+(?:\\.[^"\\]*+)*+")(?P<colon>\s*:)?|\}')
 # Between objects, and then between fields, except that a `value` stays with its name. Neither can match within a
@@ -230,7 +227,7 @@ def _is_secret_variable(name: str, value: str) -> bool:
 
 def _is_secret_under(name: str, value: str) -> bool:
     """Whether a string is secret because of the key that it has in an object."""
-    if not (name.lower().endswith(_NAME_ENDINGS) and (field := _FIELD_NAME.search(name[-20:]))):
+    if not (field := _FIELD_NAME.search(name[-20:])):
         return False
     if field["sure"]:
         return _is_given(value, spaces="pass" in field[0].lower())

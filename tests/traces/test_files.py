@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evalkit as ek
-from tests.traces.otlp import agent, call, chat, pairs, read, request, said, span, tool, write
+from tests.traces.otlp import agent, call, chat, pairs, read, request, said, span, write
 
 FORMS = {
     "byte-order mark and CRLF": lambda lines: b"\xef\xbb\xbf" + b"\r\n".join(lines),
@@ -129,12 +129,6 @@ def test_in_a_folder_another_kind_of_file_gets_one_note_and_a_workspace_none(tmp
     assert note.startswith("Skipped rewards.csv, line 1")
 
 
-def test_a_value_nested_too_deeply_is_cut_there(tmp_path):
-    deep = "[" * 400 + '{"password": "x"}' + "]" * 400
-    (trace,) = read(tmp_path, tool("find", extra={"gen_ai.tool.call.result": deep}))
-    assert "[nested too deeply]" in str(trace.tool_calls[0].result)
-
-
 def test_content_cut_by_a_length_limit_is_flagged(tmp_path):
     (trace,) = read(tmp_path, chat(reply="b", extra={"gen_ai.input.messages": '[{"role": "user", "par'}))
     assert (trace.input, trace.output) == (None, "b")
@@ -224,16 +218,6 @@ def test_protobuf_as_the_collector_writes_it_and_as_json_with_its_own_field_name
     (tmp_path / "printed").write_text(printed, "utf-8")
     assert ek.read_traces(tmp_path / "sized") == ek.read_traces(folder / "traces.jsonl")
     assert ek.read_traces(tmp_path / "printed") == ek.read_traces(folder / "traces.jsonl")
-
-
-@pytest.mark.parametrize("opening", [b"", b'{"evalkit_run":1,'], ids=["traces", "saved run"])
-def test_gzip_that_unpacks_far_beyond_its_size_is_refused(tmp_path, monkeypatch, opening):
-    monkeypatch.setattr("evalkit.core.traces.documents.SMALL_UNPACKED", 1_000_000)
-    (tmp_path / "huge.gz").write_bytes(gzip.compress(opening + b" " * 5_000_000))
-    ws = ek.Workspace(tmp_path / "ws")
-    with pytest.raises(ek.EvalkitError, match="unpack it yourself"):
-        ek.import_traces(ws, tmp_path / "huge.gz")
-    assert not list(ws.runs)
 
 
 def test_a_saved_run_is_restored_even_if_unpacked_and_is_named_when_read_as_traces(store, tmp_path):

@@ -84,16 +84,21 @@ def test_no_secret_reaches_the_workspace(tmp_path):
     assert not any(b"made-up" in file.read_bytes() for file in ws.path.rglob("*") if file.is_file())
 
 
-def test_memory_does_not_grow_with_the_file_even_if_roots_come_last(ws, tmp_path):
-    roots = [agent() for _ in range(300)]
-    path = write(
-        tmp_path, *(chat(f"{n} " + "word " * 20_000, "ok", root) for n, root in enumerate(roots)), request(*roots)
-    )
+def with_peak_memory(ws, path):
     ek.read_traces(write(ws.path, chat("Load the prices", "ok")))
     tracemalloc.start()
     run = ek.import_traces(ws, path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    return run, peak
+
+
+def test_memory_does_not_grow_with_the_file_even_if_roots_come_last(ws, tmp_path):
+    roots = [agent() for _ in range(300)]
+    path = write(
+        tmp_path, *(chat(f"{n} " + "word " * 20_000, "ok", root) for n, root in enumerate(roots)), request(*roots)
+    )
+    run, peak = with_peak_memory(ws, path)
     assert len(run) == 300
     assert peak < path.stat().st_size / 4
 
@@ -175,11 +180,7 @@ def test_one_large_document_is_not_loaded_whole(ws, tmp_path, as_array):
     spans = [chat(f"{n} " + "word " * 20_000, "ok") for n in range(200)]
     spans[2]["attributes"] = 7
     path = write(tmp_path, "[\n" + ",\n".join(map(request, spans)) + "]" if as_array else request(*spans))
-    ek.read_traces(write(ws.path, chat("Load the prices", "ok")))
-    tracemalloc.start()
-    run = ek.import_traces(ws, path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    run, peak = with_peak_memory(ws, path)
     assert len(run) == 199
     assert f"line {4 if as_array else 1}: one of its spans is malformed" in run.info.notes[0]
     assert peak < path.stat().st_size / 4

@@ -124,8 +124,18 @@ def test_a_header_recorded_as_a_list_is_masked():
     assert Masker().data({"http.request.header.x-api-key": ["abc"]}) == {"http.request.header.x-api-key": ["[masked]"]}
 
 
+def test_any_item_of_a_header_recorded_as_a_list_is_masked():
+    assert Masker().data({"cookie": ["a=b", "id=Zx81kd92Lq0aB7fk20"]}) == {"cookie": ["a=b", "[masked]"]}
+
+
+def test_the_name_of_the_next_field_is_not_taken_for_a_headers_value():
+    masked = Masker().data({"header": "Authorization", "accessToken": "plain"})
+    assert masked == {"header": "Authorization", "accessToken": "[masked]"}
+
+
 def test_a_header_recorded_as_a_pair_is_masked():
     assert Masker().data([["X-Api-Key", "Zx81kd92"], ["Age", "1"]]) == [["X-Api-Key", "[masked]"], ["Age", "1"]]
+    assert Masker().data({"name": "X-Api-Key", "value": "Zx81kd92"}) == {"name": "X-Api-Key", "value": "[masked]"}
 
 
 PIECES = st.sampled_from(['"', "\\", "password", "api_key", ":", "=", " ", "'", "\n", KEYS[0], "12345678", "é"])

@@ -52,23 +52,25 @@ class Conversation:
             keys = []
             for message in step.reader(raw):
                 keys += (own := self._keys(message))
-                if unseen := [key for key in own if self._is_new(key, counts)]:
+                if unseen := self._unseen(own, counts):
                     added.append(message if len(unseen) == len(own) else self._only(message, unseen))
             prompt.append((raw, keys))
         self._last_prompt = prompt
         return added
 
-    def _is_new(self, key: Hashable, counts: dict[Hashable, int]) -> bool:
-        counts[key] = count = counts.get(key, 0) + 1
-        if count <= self._seen.get(key, 0):
-            return False
-        self._seen[key] = count
-        return True
+    def _unseen(self, keys: list[Hashable], counts: dict[Hashable, int]) -> list[Hashable]:
+        unseen = []
+        for key in keys:
+            counts[key] = count = counts.get(key, 0) + 1
+            if count > self._seen.get(key, 0):
+                self._seen[key] = count
+                unseen.append(key)
+        return unseen
 
     def _keys(self, message: Message) -> list[Hashable]:
         if message.role == "tool":
             return [("tool", message.call_id or message.content)]
-        keys = [self._call_key(call) for call in message.tool_calls]
+        keys = list(map(self._call_key, message.tool_calls))
         if message.content or not keys:
             keys.append((message.role, message.content.strip() or message.reasoning or tuple(message.images)))
         return keys

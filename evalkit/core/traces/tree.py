@@ -26,7 +26,8 @@ def arrange(steps: list[Step], warnings: list[str]) -> list[Step]:
     for ordinal, step in enumerate(ordered):
         step.ordinal = ordinal
     _fold_nested_twins(ordered)
-    _fold_overlapping_twins([step for step in ordered if step.kind in ("llm", "tool") and not step.folded])
+    if len({step.scope for step in ordered}) > 1:
+        _fold_overlapping_twins([step for step in ordered if step.kind in ("llm", "tool") and not step.folded])
     _name_agents(ordered)
     return ordered
 

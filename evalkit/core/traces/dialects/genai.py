@@ -90,7 +90,8 @@ def _read_tool(step: Step, prompt: list[Any], reply: list[Any]) -> None:
     step.input = attributes.pop("gen_ai.tool.call.arguments", None) or attributes.pop("tool_arguments", None)
     step.output = attributes.pop("gen_ai.tool.call.result", attributes.pop("tool_response", None))
     if step.input is None and prompt:
-        calls = [call for message in read_messages(prompt[0]) for call in message.tool_calls]
+        said = [] if _is_event(prompt[0]) else read_messages(prompt[0])
+        calls = [call for message in said for call in message.tool_calls]
         step.input = calls[0].arguments if calls else _body(prompt[0]).get("content")
     if step.output is None and reply:
         step.output = "\n".join(message.content for message in _read_item(reply[0]))
@@ -149,6 +150,10 @@ def _take_plain(step: Step, key: str) -> list[Any]:
     return _take_list(step, key) if is_messages or isinstance(value, str) else []
 
 
+def _is_event(item: Any) -> bool:
+    return isinstance(item, dict) and "body" in item
+
+
 def _body(item: dict[str, Any]) -> dict[str, Any]:
     """An event's fields, which are its attributes or, in a log record, its body."""
     details: dict[str, Any] = item.get("body", item)
@@ -157,7 +162,7 @@ def _body(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_item(item: Any, role: str = "user") -> list[Message]:
-    if not (isinstance(item, dict) and "body" in item):
+    if not _is_event(item):
         return read_message(item, role)
     fields = _body(item)
     content = first(fields, "message", "content")
