@@ -61,7 +61,14 @@ def run_trials(
         run = ek.run_trials(ws, repeats=3, name="baseline")
     """
     require_workspace(ws)
-    _check_numbers(repeats=repeats, concurrency=concurrency, max_turns=max_turns, timeout=timeout, max_cost=max_cost)
+    _check_number("repeats", repeats, whole=True)
+    _check_number("max_turns", max_turns, whole=True)
+    if concurrency is not None:
+        _check_number("concurrency", concurrency, whole=True)
+    if timeout is not None:
+        _check_number("timeout", timeout, whole=False)
+    if max_cost not in (None, 0):
+        _check_number("max_cost", max_cost, whole=False)
     cases, params = _chosen(ws, only), _as_json(params or {})
     copy = Path(source).expanduser() if source else None
     job = job_for(ws, source=copy, params=params, timeout=timeout or TIMEOUT, isolate=isolate)
@@ -112,12 +119,9 @@ def _chosen(ws: Workspace, only: str | Iterable[str] | None) -> list[Case]:
     return cases
 
 
-def _check_numbers(**numbers: Any) -> None:
-    for name, number in numbers.items():
-        whole = name not in ("timeout", "max_cost")
-        fits = isinstance(number, int if whole else int | float) and (number > 0 or (name, number) == ("max_cost", 0))
-        if not fits and (number is not None or name in ("repeats", "max_turns")):
-            raise EvalkitError(f"{name}={number!r}: give a {'whole ' * whole}number above zero.")
+def _check_number(name: str, number: Any, *, whole: bool) -> None:
+    if not (isinstance(number, int if whole else int | float) and number > 0):
+        raise EvalkitError(f"{name}={number!r}: give a {'whole number' if whole else 'number'} above zero.")
 
 
 def _as_json(params: dict[str, Any]) -> dict[str, Any]:

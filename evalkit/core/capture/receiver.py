@@ -1,6 +1,5 @@
 """An OTLP/HTTP endpoint on loopback, for agents in other processes and languages."""
 
-import base64
 import json
 import os
 import threading
@@ -14,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
 
+from evalkit.core.traces.otlp import hex_id
 from evalkit.inside.frameworks import VARIABLES
 from evalkit.records.errors import EvalkitError
 
@@ -195,16 +195,11 @@ def _by_trace(request: dict[str, Any], signal: str) -> Iterator[Batch]:
         for scope in resource.get(scopes, []):
             traces = defaultdict(list)
             for item in scope.get(items, []):
-                traces[_hex(item.get("traceId", ""))].append(item)
+                traces[hex_id(item.get("traceId", ""))].append(item)
             for trace_id, own in traces.items():
-                parents = {_hex(item.get("parentSpanId") or "") for item in own}
+                parents = {hex_id(item.get("parentSpanId") or "") for item in own}
                 part = {resources: [resource | {scopes: [scope | {items: own}]}]}
                 yield Batch(trace_id, len(own), parents, json.dumps(part).encode())
-
-
-def _hex(written: str) -> str:
-    """Protobuf's own JSON writes ids in base64, which is always padded at their lengths."""
-    return base64.b64decode(written).hex() if "=" in written else written.lower()
 
 
 def _loopback_port(endpoint: str) -> int:

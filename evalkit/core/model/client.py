@@ -142,20 +142,18 @@ class Model:
                     answer = _read(reply.text, request.schema, check)
                 except ValueError as fault:
                     if corrected:
-                        raise self._unusable(reply, fault) from None
+                        said = f"It said: {shortened(reply.text, 2_000)}"
+                        raise ModelError(f"{self.name} gave an unusable answer twice: {fault}. {said}") from None
                     wanted = describe_schema(request.schema) if request.schema else "Answer again."
                     corrected, response = True, [self._text(f"That answer cannot be used: {fault}.\n{wanted}")]
                 else:
                     self._cache.keep(unsaved)
                     return answer
-            turns = [{"role": "assistant", "content": reply.content}] if _says_something(reply) else []
-            turns.append({"role": "user", "content": response})
+            turns = [{"role": "user", "content": response}]
+            if reply.stop_reason == "tool_use" or reply.text.strip():  # the API refuses a history with an empty turn
+                turns.insert(0, {"role": "assistant", "content": reply.content})
             request, key = replace(request, messages=[*request.messages, *turns]), digest([key, turns])
         raise ModelError(f"{self.name} was still calling tools after {TOOL_ROUNDS} rounds.")
-
-    def _unusable(self, reply: Reply, fault: ValueError) -> ModelError:
-        said = shortened(reply.text, 2_000)
-        return ModelError(f"{self.name} gave an unusable answer twice: {fault}. It said: {said}")
 
     def _complete(self, request: Request) -> Reply:
         """One whole reply. A fragment or a refusal is paid for, and counted, but never used."""
@@ -171,18 +169,18 @@ class Model:
 
     def _send(self, request: Request, room: int) -> Reply:
         """Send within every cap, which may mean leaving the reply less room than was asked for."""
+        capped = [meter for meter in self._meters if meter.cap is not None]
+        fixed, per_token = self._most_it_costs(request) if capped else (0.0, 0.0)
+        most = fixed + per_token * room
         with ExitStack() as reserved:
-            allowed, tightest, most = room, None, 0.0
-            for meter in self._meters:
-                if meter.cap is not None:
-                    fixed, per_token = self._most_it_costs(request)
-                    left = reserved.enter_context(meter.reserving(most := fixed + per_token * room))
-                    if fixed + per_token * allowed > left:
-                        allowed, tightest = int((left - fixed) / per_token) if per_token else 0, meter
-            if tightest and allowed < LEAST_ROOM:
-                raise tightest.exhausted()
+            left = {meter: reserved.enter_context(meter.reserving(most)) for meter in capped}
+            tightest = min((meter for meter in capped if left[meter] < most), key=left.__getitem__, default=None)
+            if tightest:
+                room = int((left[tightest] - fixed) / per_token) if per_token else 0
+                if room < LEAST_ROOM:
+                    raise tightest.exhausted()
             try:
-                reply = deliver(self._provider, request, allowed, self.timeout)
+                reply = deliver(self._provider, request, room, self.timeout)
             except EvalkitError as error:  # a server may quote the key back
                 raise type(error)(self._masked(str(error))) from None
             usage = msgspec.structs.replace(reply.usage, cost=self.cost_of(reply.usage))
@@ -259,11 +257,6 @@ def _read(text: str, schema: type[BaseModel] | None, check: Callable[[Any], obje
     if check:
         check(answer)
     return answer
-
-
-def _says_something(reply: Reply) -> bool:
-    """The API refuses a history with an empty turn."""
-    return reply.stop_reason == "tool_use" or bool(reply.text.strip())
 
 
 def _image(url: str) -> Json:

@@ -122,7 +122,8 @@ class Claude(Provider):
         message = msgspec.json.decode(response.content)
         tokens = message["usage"]
         read, written = (tokens.get(f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation"))
-        usage = _usage(tokens["input_tokens"] + read + written, tokens["output_tokens"], read, written)
+        sent, made = tokens["input_tokens"] + read + written, tokens["output_tokens"]
+        usage = Usage(input_tokens=sent, output_tokens=made, cache_read_tokens=read, cache_write_tokens=written)
         return Reply(msgspec.convert(message["content"], list[Json]), message["stop_reason"], usage)
 
     def _body(self, request: Request) -> Json:
@@ -225,11 +226,9 @@ def _from_completion(completion: Json) -> Reply:
     if stop == "end_turn" and said.get("tool_calls"):
         stop = "tool_use"
     cached = (tokens.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-    return Reply(content, stop, _usage(tokens.get("prompt_tokens"), tokens.get("completion_tokens"), cached, 0))
-
-
-def _usage(sent: int | None, written: int | None, cache_read: int, cache_write: int) -> Usage:
-    return Usage(input_tokens=sent, output_tokens=written, cache_read_tokens=cache_read, cache_write_tokens=cache_write)
+    sent, made = tokens.get("prompt_tokens"), tokens.get("completion_tokens")
+    usage = Usage(input_tokens=sent, output_tokens=made, cache_read_tokens=cached, cache_write_tokens=0)
+    return Reply(content, stop, usage)
 
 
 def _refused(response: "httpx2.Response") -> HttpFailure:

@@ -61,10 +61,11 @@ class Attempt(Struct, kw_only=True):
 class Host(Protocol):
     """Somewhere to run attempts, from many threads at once. `close` ends those that are running.
 
-    `concurrency` is how many to give it at once, unless the user says.
+    `concurrency` is how many to give it at once, unless the user says. `notes` are its caveats for the run.
     """
 
     concurrency: int
+    notes: list[str]
 
     def run(self, task: Task, user: User) -> Attempt: ...
     def close(self) -> None: ...

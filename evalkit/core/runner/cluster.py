@@ -35,6 +35,7 @@ POLL = 0.1
 class Cluster:
     def __init__(self, job: Job, client: Any, workspace: Workspace) -> None:
         self._client: Any = client
+        self.notes: list[str] = []
         if not isinstance(client, Client):
             raise EvalkitError(f"executor= takes a dask.distributed.Client, not a {type(client).__name__}.")
         self._name, self._closed = f"evalkit-{uuid.uuid4().hex}", threading.Event()

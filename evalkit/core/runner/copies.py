@@ -105,7 +105,7 @@ class Copy:
         files: Files = {}
         room = MAX_TEXT_IN_ALL
         for name in _differing(before, self._seen):
-            was, now = (name in scan and not stat.S_ISDIR(scan[name][0]) for scan in (before, self._seen))
+            was, now = _is_file(name, before), _is_file(name, self._seen)
             if (was or now) and NOT_SOURCE.isdisjoint(name.split("/")):
                 text = _text(self.root / name, min(room, MAX_TEXT)) if now else None
                 if not (was and now and self._only_touched(name, text)):
@@ -140,6 +140,10 @@ class Copy:
         for name in names:
             self._shares |= self._snapshot.put(name, self.root)
         return _scan(self.root)
+
+
+def _is_file(name: str, scan: dict[str, Stamp]) -> bool:
+    return name in scan and not stat.S_ISDIR(scan[name][0])
 
 
 def _differing(before: dict[str, Stamp], after: dict[str, Stamp]) -> list[str]:

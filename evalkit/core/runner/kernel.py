@@ -17,9 +17,8 @@ from evalkit.records.errors import EvalkitError
 
 
 class Kernel:
-    concurrency = 1
-
     def __init__(self, job: Job) -> None:
+        self.concurrency, self.notes = 1, list[str]()
         self._job: dict[str, Any] = asdict(job) | {"fork": False}
         self._job |= {"agent": asdict(job.agent), "environment": job.environment and asdict(job.environment)}
         self._project = Project(self._job, None)

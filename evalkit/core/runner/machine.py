@@ -69,6 +69,7 @@ class Machine:
         if os.name != "posix":
             raise EvalkitError("Trials need Linux or macOS. On Windows, run evalkit in WSL.")
         self.concurrency = CONCURRENCY if job.isolate else 1
+        self.notes: list[str] = []
         self._job, self._python = job, job.python or sys.executable
         self._scratch = Path(tempfile.mkdtemp(prefix="evalkit-")).resolve()
         self._idle: list[Slot] = []
@@ -135,14 +136,11 @@ class Machine:
             supervisor.kill()
             supervisor.wait()
 
-    @property
-    def notes(self) -> list[str]:
-        return self._receiver.notes if self._receiver else []
-
     def close(self) -> None:
         with self._lock:
             self._closed = True
         self._clean_up.close()
+        self.notes = self._receiver.notes if self._receiver else []
         while self._idle:
             self._idle.pop().close()
 
@@ -195,14 +193,16 @@ class Machine:
         attempt = follower.follow()
         if self._closed:
             raise EvalkitError("The run was stopped.")
-        # With an environment, the files were also looked at after its set-up and before its tear-down.
-        last = slot.changes()
-        attempt.set_up_files, attempt.files = [*looks, last][:2] if looks else ({}, last)
+        looks.append(slot.changes())
+        if len(looks) == 1:
+            attempt.files = looks[0]
+        else:  # an environment's trial also stops for a look after its set-up, and before its tear-down
+            attempt.set_up_files, attempt.files = looks[:2]
         attempt.log = slot.take_log()
         if slot.root and self._job.source:
             attempt.log = attempt.log.replace(slot.root, self._job.source)
         if attempt.faults and not attempt.faults[0].stage:
-            raise EvalkitError(self._cannot_start(attempt.log))
+            raise EvalkitError(self._cannot_start(attempt.log + attempt.faults[0].text))
         if self._receiver and task.trace_id:
             attempt.spans += self._receiver.collect(task.trace_id, attempt.spans)
         return attempt, follower.connected

@@ -66,7 +66,7 @@ class Schedule:
     ) -> None:
         """Return when all are saved or the budget is spent. An interrupt or a bad set-up ends the running ones."""
         check_set_up(self._workspace, self._job, [case for case, _ in wanted])
-        self._waiting, before = list(reversed(wanted)), progress.done
+        self._waiting, self._saved = list(reversed(wanted)), progress.done
         with closing(self._host(executor)) as host:
             count = min(concurrency or host.concurrency, len(wanted))
             threads = [threading.Thread(target=self._work, args=(host,), daemon=True) for _ in range(count)]
@@ -76,18 +76,17 @@ class Schedule:
                 for thread in threads:
                     while thread.is_alive() and not self._stopping.is_set():
                         thread.join(0.1)
-                        progress.advance(before + self._saved - progress.done, str(self._budget))
+                        progress.advance(self._saved - progress.done, str(self._budget))
             finally:
                 with self._changed:  # so that no save is under way, and none follows
                     self._stopping.set()
                     self._changed.notify_all()
-        if isinstance(host, Machine):
-            self.notes |= dict.fromkeys(host.notes)
+        self.notes |= dict.fromkeys(host.notes)
         if isinstance(self._failure, EvalkitError):
             raise EvalkitError(self._workspace.masker.text(str(self._failure))) from None
         if self._failure:
             raise self._failure
-        progress.advance(before + self._saved - progress.done, str(self._budget))
+        progress.advance(self._saved - progress.done, str(self._budget))
 
     def _host(self, executor: Any) -> Host:
         if executor is not None:
