@@ -56,11 +56,11 @@ def watching_lines(project_file: Callable[[str], str | None]) -> Iterator[list[s
             return follow if code.co_name != "<module>" and project_file(code.co_filename) else None
         place = code.co_filename, frame.f_lineno
         if event == "line":
-            reached[*place, ""] = None
+            reached[(*place, "")] = None
         elif event == "return" and code.co_name[0] != "<" and returned[place] < RESULTS:
             returned[place] += 1
             with suppress(Exception):  # another thread may be changing it
-                reached[*place, f"\t{_shape(result)}\t{','.join(sorted(marks(_text(result))))}"] = None
+                reached[(*place, f"\t{_shape(result)}\t{','.join(sorted(marks(_text(result))))}")] = None
         return follow
 
     threading.settrace(follow)

@@ -2,6 +2,7 @@ import asyncio
 import importlib
 import json
 import shutil
+import subprocess
 import sys
 import threading
 import venv
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import evalkit as ek
+from evalkit import inside
 from evalkit.core.runner import try_cases
 
 ECHO = "def answer(query): return query"
@@ -224,6 +226,12 @@ def test_the_agent_runs_in_its_own_virtualenv_which_has_nothing_of_ours(make, pr
     run = ek.run_trials(make(code, python=project / ".venv"), repeats=2)
     assert [trial.output for trial in run] == [["mine", False, False]] * 2
     assert run["c0", 1].trace.input == "hi"
+
+
+def test_the_part_that_runs_in_the_agent_s_interpreter_is_valid_python_3_10():
+    pytest.importorskip("ruff")
+    options = ["--isolated", "--no-cache", "--target-version", "py310", "--select", "F821"]
+    subprocess.run([sys.executable, "-m", "ruff", "check", *options, *inside.__path__], check=True)
 
 
 def test_trials_inherit_the_environment_and_dot_env_with_secrets_masked(make, monkeypatch, tmp_path):
