@@ -100,7 +100,7 @@ def test_memory_does_not_grow_with_the_file_even_if_roots_come_last(ws, tmp_path
     )
     run, peak = with_peak_memory(ws, path)
     assert len(run) == 300
-    assert peak < path.stat().st_size / 4
+    assert peak < path.stat().st_size / 5
 
 
 def test_tau_bench_repeats_group_and_their_rewards_give_its_pass_hat_k(ws, shared):
@@ -183,7 +183,7 @@ def test_one_large_document_is_not_loaded_whole(ws, tmp_path, as_array):
     run, peak = with_peak_memory(ws, path)
     assert len(run) == 199
     assert f"line {4 if as_array else 1}: one of its spans is malformed" in run.info.notes[0]
-    assert peak < path.stat().st_size / 4
+    assert peak < path.stat().st_size / 5
 
 
 def test_long_texts_are_stored_once_and_come_back_in_every_place(store):

@@ -25,7 +25,7 @@ from evalkit.core.traces.transcripts import read_transcript
 from evalkit.records.errors import EvalkitError
 from evalkit.records.trace import Trace
 
-BATCH = 500_000  # bytes
+BATCH = 250_000  # bytes; much more would outgrow the processor's cache
 
 
 class Record(Struct, eq=False, gc=False):
