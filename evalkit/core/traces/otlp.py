@@ -62,7 +62,7 @@ class _Span(_Wire):
     end_time_unix_nano: int = 0
     attributes: tuple[_Pair, ...] = ()
     events: tuple[_Named, ...] = ()
-    status: _Status = _Status()
+    status: _Status | None = None
     dropped_attributes_count: int = 0
     dropped_events_count: int = 0
 
@@ -72,18 +72,18 @@ class _LogRecord(_Wire):
     span_id: str = ""
     event_name: str = ""
     observed_time_unix_nano: int = 0
-    body: _Value = _Value()
+    body: _Value | None = None
     attributes: tuple[_Pair, ...] = ()
 
 
 class _Scoped(_Wire):
-    scope: _Named = _Named()
+    scope: _Named | None = None
     spans: tuple[_Span, ...] = ()
     log_records: tuple[_LogRecord, ...] = ()
 
 
 class _Resourced(_Wire):
-    resource: Raw = Raw(b"{}")
+    resource: Raw = Raw(b"null")
     scope_spans: tuple[_Scoped, ...] = ()
     scope_logs: tuple[_Scoped, ...] = ()
 
@@ -119,6 +119,7 @@ class _Skimmed(_Wire):
 
 # Not strict, because OTLP/JSON writes 64-bit integers as strings.
 _decode = msgspec.json.Decoder(_Request, strict=False).decode
+_decode_resource = msgspec.json.Decoder(_Named | None, strict=False).decode
 _decode_outline = msgspec.json.Decoder(_Outline, strict=False).decode
 
 
@@ -129,8 +130,9 @@ def read_json(request: bytes) -> list[Step | Log]:
     for group in whole.resource_spans:
         resource = _resource(bytes(group.resource))
         for scoped in group.scope_spans:
+            scope = scoped.scope.name if scoped.scope else ""
             for span in scoped.spans:
-                found.append(_step(span, scoped.scope.name, resource))
+                found.append(_step(span, scope, resource))
     for group in whole.resource_logs:
         found += [_log(record) for scoped in group.scope_logs for record in scoped.log_records if record.trace_id]
     return found
@@ -226,7 +228,8 @@ def _camel_case(name: str) -> str:
 @lru_cache(maxsize=64)
 def _resource(written: bytes) -> Attributes:
     """Every request of a process repeats it."""
-    return _attributes(msgspec.json.decode(written, type=_Named, strict=False).attributes)
+    resource = _decode_resource(written)
+    return _attributes(resource.attributes) if resource else {}
 
 
 def _step(span: _Span, scope: str, resource: Attributes) -> Step:
@@ -239,7 +242,7 @@ def _step(span: _Span, scope: str, resource: Attributes) -> Step:
         span.end_time_unix_nano,
         _attributes(span.attributes),
         [(event.name, _attributes(event.attributes)) for event in span.events] if span.events else [],
-        span.status.message if span.status.code in (2, "STATUS_CODE_ERROR") else None,
+        span.status.message if span.status and span.status.code in (2, "STATUS_CODE_ERROR") else None,
         scope,
         resource,
         span.dropped_attributes_count + span.dropped_events_count,
@@ -260,7 +263,9 @@ def _attributes(pairs: tuple[_Pair, ...]) -> Attributes:
     return attributes
 
 
-def _plain(value: _Value) -> Any:
+def _plain(value: _Value | None) -> Any:
+    if value is None:
+        return None
     if value.array_value is not None:
         return [_plain(item) for item in value.array_value.values]
     if value.kvlist_value is not None:
