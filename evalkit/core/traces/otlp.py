@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 from evalkit.core.traces.steps import Attributes, Log, Step
 
@@ -14,7 +14,7 @@ from evalkit.core.traces.steps import Attributes, Log, Step
 Part = tuple[Raw, tuple[bytes, bytes]]
 
 
-class _Wire(Struct, rename="camel", frozen=True, gc=False):
+class _Wire(Struct, rename="camel", gc=False):
     """Only the fields that are used: msgspec skips the rest without building them."""
 
 
@@ -38,7 +38,7 @@ class _Value(_Wire):
 
 class _Pair(_Wire):
     key: str
-    value: _Value = _Value()
+    value: _Value = field(default_factory=_Value)
 
 
 class _Named(_Wire):
