@@ -1,10 +1,10 @@
 """Stage 6: the report."""
 
+from evalkit.core.diagnosis.causes import find_causes
+from evalkit.core.diagnosis.source import Source
 from evalkit.core.files import write_file
 from evalkit.core.progress import say
-from evalkit.core.reporting.causes import find_causes
 from evalkit.core.reporting.contents import Report
-from evalkit.core.reporting.source import Source
 from evalkit.core.reporting.summary import summarise
 from evalkit.core.scoring.scores import Scores
 from evalkit.records.errors import EvalkitError
@@ -23,7 +23,7 @@ def report(scores: Scores, baseline: Scores | None = None) -> Report:
         raise EvalkitError("A report is made from scores. Pass ek.score(run), and likewise for baseline=.")
     workspace = scores.run.workspace
     source = Source(workspace)
-    causes, notes = find_causes(scores, source), list[str]()
+    causes, notes = find_causes(scores, source, baseline), list[str]()
     if causes and workspace.model:
         from evalkit.core.reporting.explanation import explained
 

@@ -6,7 +6,9 @@ from typing import Any
 
 import msgspec
 
-from evalkit.core.files import StrPath
+from evalkit.core.diagnosis.outlines import outline_of
+from evalkit.core.diagnosis.source import Source
+from evalkit.core.files import StrPath, write_file
 from evalkit.core.progress import Progress, say
 from evalkit.core.prompts.skills import load_skill
 from evalkit.core.runner.budget import Budget
@@ -14,7 +16,7 @@ from evalkit.core.runner.claims import claim
 from evalkit.core.runner.fingerprints import inputs_of, shell_variables
 from evalkit.core.runner.job import TIMEOUT, job_for
 from evalkit.core.runner.schedule import MAX_TURNS, Schedule
-from evalkit.core.store.runs import Run, RunInfo
+from evalkit.core.store.runs import OUTLINE, Run, RunInfo
 from evalkit.core.workspace import Workspace, require_workspace
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
@@ -98,6 +100,8 @@ def run_trials(
             left = f"{len(wanted)} of {info.planned} trials are left"
             say(f"Resuming run {run.name}, as its source, settings and cases are unchanged: {left}.")
         run.describe(arguments=arguments)
+        if not source:
+            write_file(run.path / OUTLINE, outline_of(Source(ws)))
         budget = Budget(max_cost, sum(row.usage.cost or 0 for row in run.rows.values()))
         with run.appending() as save, Progress("Trials", info.planned, len(kept)) as progress:
             schedule = Schedule(ws, job, save, budget=budget, max_turns=max_turns)

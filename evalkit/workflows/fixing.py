@@ -9,12 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from evalkit.core.analysis import read_only_tools
+from evalkit.core.diagnosis.causes import Cause, find_causes
+from evalkit.core.diagnosis.source import Source, agent_changed
 from evalkit.core.files import digest, write_file
 from evalkit.core.prompts.skills import load_skill
-from evalkit.core.reporting.causes import Cause, find_causes
 from evalkit.core.reporting.explanation import code_of, evidence_for
 from evalkit.core.reporting.patches import Patch, copy_with, diff_of, patched
-from evalkit.core.reporting.source import Source, agent_changed
 from evalkit.core.scoring.comparison import Comparison, compare
 from evalkit.core.scoring.scorer import score
 from evalkit.core.scoring.scores import Scores

@@ -5,14 +5,14 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from evalkit.core.diagnosis.causes import Cause, find_causes
+from evalkit.core.diagnosis.source import Source
 from evalkit.core.files import StrPath
 from evalkit.core.progress import say
 from evalkit.core.project import export
-from evalkit.core.reporting.baseline import Baseline
-from evalkit.core.reporting.causes import Cause, find_causes
 from evalkit.core.reporting.gate_rules import RERUNS, Alarm, alarms_of, gaps_in
 from evalkit.core.reporting.pages import render
-from evalkit.core.reporting.source import Source
+from evalkit.core.scoring.baseline import BASELINE, Baseline
 from evalkit.core.scoring.loading import load_module
 from evalkit.core.scoring.scorer import score
 from evalkit.core.scoring.scores import Scores
@@ -21,8 +21,6 @@ from evalkit.records.errors import EvalkitError
 from evalkit.records.shown import Shown
 from evalkit.records.wording import counted, listed
 from evalkit.stages.trials import run_trials
-
-BASELINE = "baseline.json"
 
 
 class GateResult(Struct, Shown, frozen=True, kw_only=True):

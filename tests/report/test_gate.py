@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 import evalkit as ek
-from evalkit.core.reporting.baseline import Baseline, Entry, chance_of_drop
 from evalkit.core.reporting.gate_rules import RERUNS, alarms_of
+from evalkit.core.scoring.baseline import Baseline, Entry, chance_of_drop
 from evalkit.core.scoring.sheet import Line
 from evalkit.core.scoring.suite import CaseResult
 from evalkit.workflows.gating import write_baseline

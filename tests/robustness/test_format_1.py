@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import evalkit as ek
-from evalkit.core.reporting.baseline import Baseline
+from evalkit.core.scoring.baseline import Baseline
 from tests.conftest import ROOT
 from tests.robustness.whole import results_of, shown
 

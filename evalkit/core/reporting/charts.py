@@ -3,7 +3,7 @@
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from evalkit.core.reporting.causes import brief
+from evalkit.core.diagnosis.causes import brief
 from evalkit.stats import Rate
 
 if TYPE_CHECKING:

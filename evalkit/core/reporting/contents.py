@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from evalkit.core.diagnosis.causes import Cause, Place
 from evalkit.core.files import StrPath
 from evalkit.core.project import export
-from evalkit.core.reporting.causes import Cause, Place
 from evalkit.core.reporting.charts import chart_of
 from evalkit.core.reporting.pages import render
 from evalkit.core.scoring.comparison import Comparison

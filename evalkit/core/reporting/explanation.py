@@ -6,12 +6,12 @@ import msgspec
 from pydantic import BaseModel
 
 from evalkit.core.analysis import source_excerpt
+from evalkit.core.diagnosis.causes import Cause, place_at
+from evalkit.core.diagnosis.source import Line, Source
 from evalkit.core.model import Model
 from evalkit.core.progress import Progress
 from evalkit.core.prompts.skills import fence, load_skill
 from evalkit.core.prompts.transcript import transcript_of
-from evalkit.core.reporting.causes import Cause, place_at
-from evalkit.core.reporting.source import Line, Source
 from evalkit.core.scoring.scores import Scores
 from evalkit.records.errors import ModelError
 

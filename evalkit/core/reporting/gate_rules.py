@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from evalkit.core.reporting.baseline import Baseline, chance_of_drop
+from evalkit.core.scoring.baseline import Baseline, chance_of_drop
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.scoring.suite import CaseResult
 from evalkit.records.wording import counted, listed

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from statistics import median
 
-from evalkit.core.reporting.causes import Cause, brief
+from evalkit.core.diagnosis.causes import Cause, brief
+from evalkit.core.diagnosis.source import agent_changed
 from evalkit.core.reporting.contents import (
     GridRow,
     MetricResult,
@@ -13,7 +14,6 @@ from evalkit.core.reporting.contents import (
     Spread,
     SuiteFault,
 )
-from evalkit.core.reporting.source import agent_changed
 from evalkit.core.scoring.comparison import compare
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.store.runs import TrialKey

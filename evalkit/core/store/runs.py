@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from evalkit.core.files import StrPath, digest, locked, write_file, writing
+from evalkit.core.files import StrPath, digest, locked, read_text, write_file, writing
 from evalkit.core.secrets import MASK, holds_mask
 from evalkit.core.store.trial_lines import from_line, to_line
 from evalkit.records.errors import EvalkitError
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 TrialKey = tuple[str, int]
 PREVIEW = 160
+OUTLINE = "outline.txt"
 MASKED = f"Some trials held secrets, so metrics see {MASK} in their place. To catch a leak, look for that text."
 
 
@@ -120,6 +121,12 @@ class Run(Shown):
                 return from_line(file.read(row.size))
             except msgspec.DecodeError:
                 raise EvalkitError(f"{file.name} is damaged at trial {key}. Run or import it again.") from None
+
+    @property
+    def outline(self) -> str:
+        """Hashes of the agent's lines when it ran, by which a later report tells what was edited. Empty if unknown."""
+        file = self.path / OUTLINE
+        return read_text(file) if file.exists() else ""
 
     def describe(self, **changes: Any) -> None:
         """Change fields of `info`, on disk too."""

@@ -5,11 +5,12 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from evalkit.core.reporting.clues import Clues
-from evalkit.core.reporting.evidence import Sample, Steps
-from evalkit.core.reporting.source import Line, Source
-from evalkit.core.reporting.suspects import KINDS, Suspect, culprits, likeliest, suspects_of
-from evalkit.core.reporting.symptoms import CHOICES, Sign, Symptom, Symptoms
+from evalkit.core.diagnosis.evidence import Sample, Steps
+from evalkit.core.diagnosis.history import History
+from evalkit.core.diagnosis.kinds import KINDS
+from evalkit.core.diagnosis.source import Line, Source
+from evalkit.core.diagnosis.suspects import Search, Suspect, culprits, likeliest, suspects_of
+from evalkit.core.diagnosis.symptoms import CHOICES, Sign, Symptom, Symptoms
 from evalkit.core.scoring.scores import Scores
 from evalkit.records.trace import Span
 from evalkit.records.trial import gist
@@ -110,14 +111,15 @@ class Finding(NamedTuple):
     by_model: bool
 
 
-def find_causes(scores: Scores, source: Source) -> list[Cause]:
+def find_causes(scores: Scores, source: Source, before: Scores | None = None) -> list[Cause]:
     """Diagnose every failing trial and group them, the largest group first. Each trial is in exactly one."""
     if "fail" not in scores.verdicts.values():
         return []
     sample = Sample(scores)
     symptoms = Symptoms(sample, [tool.name for tool in source.profile.tools])
     by_symptom: dict[Symptom, list[Finding]] = defaultdict(list)
-    for finding in _findings(scores, sample, symptoms, Clues(sample, source)):
+    search = Search(sample, symptoms, source, History(scores, before, source).edits)
+    for finding in _findings(scores, sample, symptoms, search):
         by_symptom[finding.symptom].append(finding)
     groups: dict[tuple[Line | None, object], list[Finding]] = defaultdict(list)
     for alike in by_symptom.values():
@@ -140,7 +142,7 @@ def brief(text: str, size: int = 200) -> str:
     return line if len(line) <= size and len(text) <= size * 4 else line[: size - 1] + "…"
 
 
-def _findings(scores: Scores, sample: Sample, symptoms: Symptoms, clues: Clues) -> list[Finding]:
+def _findings(scores: Scores, sample: Sample, symptoms: Symptoms, search: Search) -> list[Finding]:
     """Weighing clues is slow, so a trial outside the sample borrows from one with its symptom and its path."""
     sampled, findings = {steps.key: steps for steps in sample.failing}, []
     weighed: dict[object, dict[Line, Suspect]] = {}
@@ -149,7 +151,7 @@ def _findings(scores: Scores, sample: Sample, symptoms: Symptoms, clues: Clues) 
         sign = symptoms.chief(steps)
         path = sign[0], steps.route, tuple(event.line for event in steps.events), steps.trial.error
         if key in sampled or path not in weighed:
-            weighed[path] = suspects_of(steps, sign, clues)
+            weighed[path] = suspects_of(search.clues(steps, sign))
         findings.append(Finding(_failure(steps, sign, sample), sign[0], weighed[path], steps.uses_model))
     return findings
 
@@ -157,7 +159,7 @@ def _findings(scores: Scores, sample: Sample, symptoms: Symptoms, clues: Clues) 
 def _identity(finding: Finding, owner: Line | None) -> object:
     """What trials must share, besides a function, to have one cause. One bug in code may have many symptoms."""
     suspect = finding.suspects[owner] if owner else None
-    if suspect and suspect.kind in ("raised", "hides", "loop", "skips", "repeats"):
+    if suspect and suspect.kind in ("raised", "hides", "swallows", "loop", "bypasses", "repeats"):
         return suspect.line
     never_answered = finding.symptom.kind in ("crash", "timeout")
     return finding.symptom if never_answered or not suspect or suspect.kind == "prompt" else None

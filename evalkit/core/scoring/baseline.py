@@ -13,6 +13,8 @@ from evalkit.core.scoring.suite import CaseResult
 from evalkit.records.case import Case
 from evalkit.records.errors import EvalkitError
 
+BASELINE = "baseline.json"
+
 
 class Entry(Struct, frozen=True):
     """`case` is a digest of what the case asked and expected."""
@@ -27,15 +29,18 @@ class Entry(Struct, frozen=True):
 
 
 class Baseline(Struct, frozen=True, forbid_unknown_fields=True):
+    """`outline` is that of the source at the time, by which a later report tells what was edited."""
+
     format: int
     metrics: list[str]
     cases: dict[str, Entry]
+    outline: str = ""
 
     @classmethod
     def of(cls, scores: Scores) -> Self:
         scored = [case for case in scores.by_case() if case.scored]
         cases = {c.test_id: Entry(c.passed, c.scored, _identity(scores.cases[c.test_id])) for c in scored}
-        return cls(1, [metric.name for metric in scores.metrics], cases)
+        return cls(1, [metric.name for metric in scores.metrics], cases, scores.run.outline)
 
     @classmethod
     def load(cls, path: Path) -> Self | None:
@@ -46,6 +51,10 @@ class Baseline(Struct, frozen=True, forbid_unknown_fields=True):
 
     def save(self, path: Path) -> None:
         write_file(path, msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n")
+
+    def always_passed(self, case: Case) -> bool:
+        entry = self.cases.get(case.test_id)
+        return entry is not None and entry.passed == entry.scored and entry.case == _identity(case)
 
     def paired(self, scores: Scores) -> list[tuple[Entry, CaseResult]]:
         """Then and now, for each scored case that still asks and expects the same."""

@@ -7,9 +7,10 @@ from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from types import UnionType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from evalkit.core.analysis.file_tools import shareable_text
+from evalkit.core.diagnosis.values import Values, stems, values
 from evalkit.core.runner import cell_lines, fingerprint
 from evalkit.core.store.runs import Run
 from evalkit.records.errors import EvalkitError
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
+Node = TypeVar("Node", bound=ast.AST)
+CHANGES = {
+    *("append", "extend", "add", "insert", "update", "setdefault", "pop", "remove", "discard", "clear"),
+    *("write", "write_text", "write_bytes", "rename", "move", "unlink", "mkdir", "commit"),
+}
+SQL_CHANGE = re.compile(r"insert into|update \w+ set|delete from", re.IGNORECASE)
 FRAME = re.compile(r'^[ |]*File "(.+)", line (\d+),? in ', re.MULTILINE)
 
 
@@ -47,6 +54,9 @@ class Source:
         self.lines, self._blocks, self.around = cache(self._lines), cache(self._parse), cache(self._around)
         self.own, self.owner, self.body = cache(self._own), cache(self._owner), cache(self._body)
         self.parts, self.branch, self.tool = cache(self._parts), cache(self._branch), cache(self._tool)
+        self.nodes, self.called, self.writes = cache(self._nodes), cache(self._called), cache(self._writes)
+        self.wording, self.vocabulary = cache(self._wording), cache(self._vocabulary)
+        self.once = cache(lambda search, line: list(search(self, line)))
 
     def has(self, line: Line) -> bool:
         return 1 <= line.number <= len(self.lines(line.file))
@@ -84,19 +94,33 @@ class Source:
         statement = self.statement(line)
         return [node for node in ast.walk(statement) if getattr(node, "lineno", 0) == line.number] if statement else []
 
-    def literals(self, line: Line) -> list[object]:
-        return [node.value for node in self.parts(line) if isinstance(node, ast.Constant)]
+    def _nodes(self, line: Line, kind: type[Node] | UnionType) -> list[Node]:
+        return [node for node in self.parts(line) if isinstance(node, kind)]
 
-    def called(self, line: Line) -> set[str]:
+    def text(self, line: Line) -> str:
+        return self.lines(line.file)[line.number - 1] if self.has(line) else ""
+
+    def _wording(self, line: Line) -> Values:
+        return values([node.value for node in self.nodes(line, ast.Constant)])
+
+    def _vocabulary(self, owner: Line) -> frozenset[str]:
+        function = self.function(owner)
+        return stems(self.lines(owner.file)[owner.number - 1 : function.end_lineno] if function else [])
+
+    def constants_in(self, node: ast.AST) -> list[object]:
+        """The literals in some syntax or, for a name, in the top-level assignment that makes it."""
+        node = self._assigned.get(getattr(node, "id", ""), node)
+        return [part.value for part in ast.walk(node) if isinstance(part, ast.Constant)]
+
+    def _called(self, line: Line) -> set[str]:
         """The names of the functions and methods that a line calls."""
-        functions = [node.func for node in self.parts(line) if isinstance(node, ast.Call)]
-        return {getattr(function, "attr", "") or getattr(function, "id", "") for function in functions}
+        return set(map(called_name, self.nodes(line, ast.Call)))
 
-    def count(self, line: Line, kind: type | UnionType) -> int:
-        return sum(isinstance(node, kind) for node in self.parts(line))
-
-    def long_words(self, line: Line) -> list[str]:
-        return re.findall(r"\w{4,}", self.lines(line.file)[line.number - 1]) if self.has(line) else []
+    def _writes(self, line: Line) -> bool:
+        """Whether a line changes an item, an attribute, a collection, a file or a table."""
+        parts: list[ast.Subscript | ast.Attribute] = self.nodes(line, ast.Subscript | ast.Attribute)
+        assigns = any(not isinstance(node.ctx, ast.Load) for node in parts)
+        return assigns or bool(self.called(line) & CHANGES or SQL_CHANGE.search(self.text(line)))
 
     def _branch(self, line: Line) -> Line | None:
         """The line that runs next if this one is a test and it holds."""
@@ -117,12 +141,32 @@ class Source:
     def _tool(self, name: str) -> Line | None:
         """Where a tool is defined, or only described if no function has its name."""
         listed = first(Line(tool.file, tool.line) for tool in self.profile.tools if tool.name == name)
-        return self.owner(listed) if listed and self.function(listed) else self._definitions.get(name, listed)
+        return self.owner(listed) if listed and self.function(listed) else self.definitions.get(name, listed)
 
     @cached_property
-    def _definitions(self) -> dict[str, Line]:
-        nodes = ((file, node) for file in sorted(self.files) for node in self._blocks(file))
-        return {node.name: Line(file, node.lineno) for file, node in nodes if isinstance(node, Definition)}
+    def definitions(self) -> dict[str, Line]:
+        return {node.name: Line(file, node.lineno) for file, node in self._statements if isinstance(node, Definition)}
+
+    @cached_property
+    def beside_unread_keys(self) -> set[object]:
+        """The keys that code reads of records that also have a key which no code reads."""
+        nodes = [node for _, top in self._statements if top.col_offset == 0 for node in ast.walk(top)]
+        records = [
+            {key.value for key in n.keys if isinstance(key, ast.Constant)} for n in nodes if isinstance(n, ast.Dict)
+        ]
+        lookups = [n.slice for n in nodes if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Load)]
+        lookups += [n.args[0] for n in nodes if isinstance(n, ast.Call) and called_name(n) == "get" and n.args]
+        read = {node.value for node in lookups if isinstance(node, ast.Constant)}
+        return {key for keys in records if keys - read for key in keys & read}
+
+    @cached_property
+    def _assigned(self) -> dict[str, ast.expr]:
+        tops = [node for _, node in self._statements if isinstance(node, ast.Assign) and node.col_offset == 0]
+        return {target.id: node.value for node in tops for target in node.targets if isinstance(target, ast.Name)}
+
+    @cached_property
+    def _statements(self) -> list[tuple[str, ast.stmt | ast.ExceptHandler]]:
+        return [(file, node) for file in sorted(self.files) for node in self._blocks(file)]
 
     def _around(self, line: Line) -> list[ast.stmt | ast.ExceptHandler]:
         """The statements that hold a line, innermost first."""
@@ -160,6 +204,18 @@ def agent_changed(run: Run) -> bool:
         return bool(ours) and not run.info.inputs.startswith(fingerprint(run.workspace))
     except EvalkitError:
         return True
+
+
+def called_name(call: ast.Call) -> str:
+    return name_of(call.func)
+
+
+def name_of(node: ast.expr) -> str:
+    """The last name in `total`, `order.total` or `order["total"]`."""
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(value=str(name))):
+            return name
+    return ""
 
 
 def first(items: Iterable[Line | None]) -> Line | None:

@@ -1,30 +1,57 @@
 """What one trial did, in the terms that diagnosis needs, and the other trials to hold it against."""
 
 import random
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from evalkit.core.reporting.source import Line
+from evalkit.core.diagnosis.source import Line
+from evalkit.core.diagnosis.values import Values, figures, leaves, stems, values
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.store.runs import TrialKey
-from evalkit.inside.lines import marks
 from evalkit.records.trace import ToolCall
 
-# Words, numbers and ids as `marks` gives them, which is how a trial records what its functions returned.
-Values = frozenset[str]
 SAMPLE = 300
 ALIKE = 0.5
 
-_marks = lru_cache(1024)(marks)
-
 
 class Event(NamedTuple):
-    """A line that ran or, if it has a `shape`, what a function returned there."""
+    """A line that ran or, if it has a `shape`, a value there: a `variable`'s or else the function's result."""
 
     line: Line
     shape: str = ""
     values: Values = frozenset()
+    variable: str = ""
+    is_given: bool = False
+
+    @property
+    def is_result(self) -> bool:
+        return bool(self.shape) and not self.variable
+
+
+class Mismatch(NamedTuple):
+    """How a trial falls short of its case.
+
+    The end state differs under `keys`: it lacks what is `unsaved` and has what is `unwanted`. The answer lacks what is
+    `unsaid`, and has what is `missaid` in its place. `topic` is what is missing, as stems.
+    """
+
+    keys: list[str]
+    unsaved: Values
+    unwanted: Values
+    unsaid: Values
+    missaid: Values
+    topic: frozenset[str]
+
+    @property
+    def lost(self) -> Values:
+        return self.unsaved | self.unsaid
+
+    @property
+    def is_excess(self) -> bool:
+        """Whether the agent changed something that it should have left alone, and left nothing undone."""
+        return bool(self.unwanted) and not self.unsaved
 
 
 class Task(NamedTuple):
@@ -59,7 +86,10 @@ class Steps:
     @cached_property
     def events(self) -> tuple[Event, ...]:
         recorded = (span.attributes.get("evalkit.lines") for span in self.spans)
-        return tuple(_event(row) for text in recorded if isinstance(text, str) for row in text.splitlines())
+        events = [_event(row) for text in recorded if isinstance(text, str) for row in text.splitlines()]
+        # A function that an exception leaves seems to return None.
+        raised = {(event.line, "None", "") for event in events if event.shape == "raised"}
+        return tuple(e for e in events if e.shape != "raised" and (e.line, e.shape, e.variable) not in raised)
 
     @cached_property
     def asked(self) -> Values:
@@ -70,23 +100,25 @@ class Steps:
         return values([self.trial.case.expected, self.trial.case.reference])
 
     @cached_property
+    def end_state(self) -> dict[str, Any]:
+        return self.trial.outcome if isinstance(self.trial.outcome, dict) else {}
+
+    @cached_property
+    def wrong_keys(self) -> list[str]:
+        return [key for key, fact in self.trial.case.expected.items() if self.end_state.get(key, fact) != fact]
+
+    @cached_property
     def states(self) -> tuple[Values, Values]:
         """The end state that the case expects and the one left, in those parts where they differ."""
-        expected, outcome = self.trial.case.expected, self.trial.outcome
-        if not isinstance(outcome, dict):
-            return frozenset(), frozenset()
-        differing = [key for key in expected if outcome.get(key, expected[key]) != expected[key]]
-        wanted, left = (values([_with_keys(state[key]) for key in differing]) for state in (expected, outcome))
+        states = self.trial.case.expected, self.end_state
+        wanted, left = (values([_with_keys(state[key]) for key in self.wrong_keys]) for state in states)
         return wanted, left
 
     @cached_property
-    def mismatch(self) -> tuple[Values, Values]:
-        """The values that are missing from the answer or the end state, and those that are there in their place."""
-        case, (wanted, left), said = self.trial.case, self.states, values(self.trial.text)
-        facts = case.reference or (None if isinstance(self.trial.outcome, dict) else case.expected)
-        due = values(facts) or figures(values(self.reasons) - said)
-        surplus = said - due if due and (case.reference or due - said) else frozenset()
-        return (wanted - left) | (due - said), (left - wanted) | surplus
+    def facts_due(self) -> dict[str, Any]:
+        """What the case expects, apart from the end state. The reference is under the empty key."""
+        facts = self.trial.case.expected | {"": self.trial.case.reference}
+        return {key: fact for key, fact in facts.items() if key not in self.end_state and values(fact)}
 
     @cached_property
     def task(self) -> Task:
@@ -108,6 +140,9 @@ class Steps:
         holders = [span.attributes, *(event.get("attributes") or {} for event in span.events)]
         return next((holder[name] for holder in holders if name in holder), None)
 
+    def callers_of(self, tool: str) -> list[Line]:
+        return [line for call in self.calls if call.name == tool for line in self.callers(call)]
+
     def callers(self, call: ToolCall) -> list[Line]:
         """The project's frames when a tool was called, innermost first."""
         frames = self.attribute(call, "evalkit.callers")
@@ -126,6 +161,24 @@ class Sample:
         self.tools = list(dict.fromkeys(name for steps in self.passing for name in steps.route))
         self._twins, self._alike = lru_cache(8)(self._read_twins), lru_cache(1024)(self._find_alike)
         self.always_before = cache(self._always_before)
+
+    def mismatch(self, steps: Steps) -> Mismatch:
+        (wanted, left), said, case = steps.states, values(steps.trial.text), steps.trial.case
+        due = values([fact for key, fact in steps.facts_due.items() if key not in self._unspoken])
+        unsaid = due - said if due else figures(values(steps.reasons) - said - wanted - left - steps.asked)
+        missaid = said - steps.expected - steps.asked if unsaid else frozenset()
+        lost, words = (wanted - left) | unsaid, re.findall(r"\w+", " ".join(leaves([case.expected, case.reference])))
+        topic = stems([word for word in words if values(word) & lost])
+        return Mismatch(steps.wrong_keys, wanted - left, left - wanted, unsaid, missaid, topic)
+
+    @cached_property
+    def _unspoken(self) -> set[str]:
+        """The expected facts that passing answers seldom state, such as a list of tools."""
+        balance = Counter[str]()
+        for steps in self.passing:
+            for key, fact in steps.facts_due.items():
+                balance[key] += 1 if values(fact) <= values(steps.trial.text) else -1
+        return {key for key, count in balance.items() if count < 0}
 
     def twins(self, steps: Steps) -> list[Steps]:
         """Other trials of the same case that passed."""
@@ -158,29 +211,8 @@ class Sample:
         return [Steps(self._scores, key) for key in sorted(random.Random(0).sample(keys, min(len(keys), SAMPLE)))]
 
 
-def values(data: Any) -> Values:
-    """The words, ids and numbers in any data, however they were written: "$1,200.50" and 1200.5 are the same."""
-    return _marks(" ".join(_leaves(data)))
-
-
-def figures(among: Values) -> Values:
-    """Only the numbers and ids."""
-    return frozenset(value for value in among if value.startswith("#"))
-
-
-def telling(among: Values) -> Values:
-    """The numbers and ids if there are any, since words turn up by chance."""
-    return figures(among) or among
-
-
 def arguments(call: ToolCall) -> dict[str, Any]:
     return call.arguments if isinstance(call.arguments, dict) else {}
-
-
-def _leaves(data: Any) -> list[str]:
-    if isinstance(data, dict | list):
-        return [leaf for item in (data.values() if isinstance(data, dict) else data) for leaf in _leaves(item)]
-    return [] if data is None else [str(data)]
 
 
 def _with_keys(state: Any) -> Any:
@@ -192,5 +224,5 @@ def _with_keys(state: Any) -> Any:
 
 @lru_cache(4096)
 def _event(row: str) -> Event:
-    place, shape, found = [*row.split("\t"), "", ""][:3]
-    return Event(Line.parse(place), shape, frozenset(filter(None, found.split(","))))
+    place, shape, found, name = [*row.split("\t"), "", "", ""][:4]
+    return Event(Line.parse(place), shape, frozenset(filter(None, found.split(","))), name.lstrip("*"), name[:1] == "*")

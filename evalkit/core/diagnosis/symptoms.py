@@ -10,8 +10,9 @@ from itertools import chain
 from math import sqrt
 from typing import NamedTuple
 
+from evalkit.core.diagnosis.evidence import SAMPLE, Sample, Steps, arguments
+from evalkit.core.diagnosis.values import figures, telling, values
 from evalkit.core.graders.checks.tool_errors import admits_failure, failure_of, unrecovered_failures
-from evalkit.core.reporting.evidence import SAMPLE, Sample, Steps, arguments, figures, telling, values
 from evalkit.records.trace import ToolCall
 
 EXCEPTION = re.compile(r"^(?:\w+\.)*([A-Z]\w*)(?=:|$)", re.MULTILINE)
