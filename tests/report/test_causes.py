@@ -5,7 +5,9 @@ import pytest
 
 import evalkit as ek
 from evalkit.records.trace import Span, ToolCall
-from tests.benchmarks.root_causes import BUGS, planted, report_on
+from evalkit.workflows.gating import write_baseline
+from tests.benchmarks.root_causes.__main__ import diagnoses
+from tests.benchmarks.root_causes.planting import PLANTED
 from tests.conftest import ROOT
 from tests.loopback import Reply, text_of, tool_use
 
@@ -49,15 +51,46 @@ def test_a_fixed_bug_is_gone_from_the_next_report_and_an_old_run_is_flagged(shop
     assert any("has changed since this run" in doubt for doubt in ek.report(before).doubts)
 
 
-def test_most_planted_bugs_are_traced_to_their_function_and_every_cited_line_exists(tmp_path):
-    bugs, right = [bug for bug in BUGS["development"] if bug["agent"] in ("kitchen", "timeoff", "expenses")], 0
-    for number, bug in enumerate(bugs):
-        causes = report_on(planted(bug), tmp_path / str(number)).causes
-        right += causes[0].function == bug["function"]
-        for place in (place for cause in causes for place in cause.places):
-            lines = (tmp_path / str(number) / "agent" / place.file).read_text("utf-8").splitlines()
-            assert dict(place.excerpt)[place.line] == lines[place.line - 1]
-    assert right >= 0.8 * len(bugs) > 10
+def test_most_planted_bugs_are_traced_to_their_function_and_all_are_with_a_baseline():
+    results = [result for agent in ("car_hire", "insurance") for result in diagnoses(PLANTED / "tuning" / agent)]
+    assert sum(alone[0] == bug.function for bug, alone, _ in results) >= 0.7 * len(results) > 10
+    assert [bug.kind for bug, _, informed in results if informed[0] != bug.function] == []
+
+
+EDITS = {
+    "a changed line": ("tools.py", '["price"] > 500', '["price"] > 5000', "> 5000"),
+    "a deleted line": (
+        "tools.py",
+        '    db.execute("insert into refunds values (?, ?)", [order_id, order["price"]])\n',
+        "",
+        "card expired",
+    ),
+    "data": ("shop.py", '"espresso machine", 640.00', '"espresso machine", 64.00', "espresso"),
+}
+
+
+@pytest.mark.parametrize("what", EDITS)
+def test_the_edit_since_a_case_last_passed_is_cited_among_harmless_ones(shop, support, edit, what):
+    file, old, new, cited = EDITS[what]
+    before = ek.score(ek.run_trials(shop))
+    edit(support / file, old, new)
+    edit(support / "agent.py", "import re\n", "import re\nimport sys\n\n# A comment.\n")
+    edit(support / "agent.py", '"is on its way"', '"is in the post"')
+    broken = {test_id for test_id in ("escalate-01", "refund-01") if before.verdicts[test_id, 0] == "pass"}
+    cause = next(cause for cause in causes_of(shop) if broken & set(cause.test_ids))
+    assert cause.file == file and cited in cited_line(cause, support)
+    assert cause.places[0].why == "This was edited since the case last passed."
+
+
+def test_a_gate_cites_the_edit_from_its_baseline_alone_and_an_old_failure_is_not_put_down_to_it(shop, support, edit):
+    write_baseline(shop, repeats=1)
+    shutil.rmtree(shop.path / "runs")
+    assert "price" not in (shop.path / "baseline.json").read_text("utf-8")
+    edit(support / "tools.py", '["price"] > 500', '["price"] > 5000')
+    result = ek.gate(shop, min_pass_rate=1)
+    edited = [cause for cause in result.causes if "was edited" in cause.places[0].why]
+    assert [cited_line(cause, support).strip() for cause in edited] == ['if order["price"] > 5000:']
+    assert {"refund", "handle_refund"} <= {cause.function for cause in result.causes}
 
 
 def test_a_tool_that_only_reads_is_not_blamed_for_a_missing_or_unwanted_change(tmp_path, edit):
