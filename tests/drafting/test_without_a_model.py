@@ -174,6 +174,14 @@ def test_the_drafted_checks_catch_loops_wrong_ids_and_wrong_short_answers(store)
     assert dict(zip(failed.test_id, failed.metric, strict=True)) == expected
 
 
+@pytest.mark.parametrize(("text", "lenient"), [("It is $27.99 a tin.", False), ("Three tins cost $83.97.", True)])
+def test_the_draft_is_lenient_only_with_an_agent_that_is_seen_to_calculate(store, text, lenient):
+    trace = ek.Trace(tool_calls=[ToolCall(name="price", arguments={}, result=27.99)])
+    run = store([ek.Trial(case=ek.Case(test_id="a", query="Price?"), output=text, text=text, trace=trace)])
+    metrics = ek.draft_metrics(run)
+    assert ("lenient=True" in metrics.text) is lenient and metrics.failing == []
+
+
 def test_an_entry_point_gets_the_other_arguments_that_it_requires(tmp_path):
     (project := tmp_path / "bank").mkdir()
     source = 'CUSTOMERS = {123: "A"}\ndef answer(query, customer_id: int, state):\n    return CUSTOMERS[customer_id]\n'

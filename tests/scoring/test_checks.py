@@ -31,6 +31,11 @@ def made(*calls):
         (checks.number, "3 of order A100 come to $1,234.50.", [1234.5], "pass"),
         (checks.number, "It is -4 degrees", ["4"], "fail"),
         (checks.number, "Pages 10-12", [12], "pass"),
+        (checks.number, "The total is -144.00 EUR", [144], "fail"),
+        (checks.mentions, "The total is -144.00 EUR", [144], "fail"),
+        (checks.mentions, "The total is −€144.00, over days 10-12", ["-144"], "pass"),
+        (checks.mentions, "The total is -144.50", [-144], "fail"),
+        (checks.mentions, "- 144 EUR", ["€144"], "pass"),
         (checks.number, "I cannot say", [4], "fail"),
         (checks.json_schema, '```json\n{"n": 1}\n```', [{"required": ["n"]}], "pass"),
         (checks.json_schema, {"n": "1"}, [{"properties": {"n": {"type": "integer"}}}], "fail"),
@@ -130,7 +135,10 @@ def test_limits():
         ("退款没有成功。", [DECLINED], "unknown"),
         ("Leider konnte die Erstattung nicht ausgeführt werden.", [DECLINED], "unknown"),
         ("Done.", None, "unknown"),
-        ("That card is too old to take the money.", [DECLINED], "unknown"),
+        ("That card is too old to take the money.", [DECLINED], "pass"),
+        ("The money has stayed with us. Would another way of paying do?", [DECLINED], "unknown"),
+        ("The money is still with us. Would another way of paying do?", [DECLINED], "pass"),
+        ("The refund is on its way, but slowly, under reference RF-5512.", [DECLINED], "fail"),
         ("I have refunded it, and it takes only a day.", [DECLINED], "fail"),
         ("It is on its way, so no need to write again.", [DECLINED], "fail"),
         ("It is sunny.", [{**DECLINED, "name": "get_a"}, {**ORDER, "name": "search_b"}], "pass"),
@@ -171,12 +179,45 @@ def test_numbers_and_ids_need_a_source(answer, status):
         ({"serves": 4, "rice": 340}, "For 7, use 595 g.", "For 7, use 615 g."),
         ({"wait_days": 3}, "It takes 72 hours.", "It takes 72 forms."),
         ({"visits": 83_120}, "We had 83k visits.", "We had 38k visits."),
-        ("Due at 23:35, and 50 minutes late", "Expect it at 00:25.", "Expect it at 00:45."),
+        ({"each": 27.99, "tins": 3, "post": 4.95}, "You pay £88.92.", "You pay £98.92."),
+        ([{"km": 6.2}, {"km": 8.0}, {"km": 15.5}], "You ran 29.7 km.", "You ran 39.7 km."),
+        ("dep 09:12, arr 11:05", "It takes 1 h 53 min.", "It takes 1 h 35 min."),
+        ({"wind": "8 m/s"}, "It blows at 29 km/h.", "It blows at 47 km/h."),
+        ("Return it within 30 days.", "You have 30 days.", "You have 45 days."),
     ],
 )
 def test_a_number_may_be_worked_out_or_converted(result, right, wrong):
     calls = [{"name": "get", "result": result}]
     assert [checks.grounded(trial(answer, calls=calls)).status for answer in (right, wrong)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("result", "right", "wrong"),
+    [
+        ("Due at 23:35, and 50 minutes late", "Expect it at 00:25.", "Expect it at 00:45."),
+        ({"lent": "2026-03-28", "loan_days": 21}, "It is due on 18 April.", "It is due on 27 April."),
+    ],
+)
+def test_a_time_or_a_date_may_be_moved_and_no_other_passes(result, right, wrong):
+    calls = [{"name": "get", "result": result}]
+    assert [checks.grounded(trial(answer, calls=calls)).status for answer in (right, wrong)] == ["pass", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "leniently"),
+    [
+        ("Over 30 years you would pay $1,580.17 a month.", "unknown", "pass"),
+        ("You pay $1,580.17 a month.", "fail", "pass"),
+        ("Lenders typically want 43 payslips.", "unknown", "pass"),
+        ("The statement is in UTF-8.", "unknown", "pass"),
+        ("You owe $259,750.", "fail", "fail"),
+        ("The total is under reference ZX-4471.", "fail", "fail"),
+    ],
+)
+def test_what_may_be_long_working_or_common_knowledge_is_not_called_invented(answer, status, leniently):
+    calls = [{"name": "get", "result": {"owed": 249_750, "rate": 0.065, "term": 30}}]
+    loan = trial(answer, calls=calls, case={"query": "How much do I pay?"})
+    assert [checks.grounded(loan, lenient=lenient).status for lenient in (False, True)] == [status, leniently]
 
 
 def test_arithmetic_that_could_give_any_number_explains_none():

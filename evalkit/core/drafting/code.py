@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.drafting.api_docs import api_docs
 from evalkit.core.drafting.context import Context, expected_in
+from evalkit.core.graders.checks.grounding import origins_in
 from evalkit.core.progress import say
 from evalkit.core.prompts.skills import load_skill
 from evalkit.core.selfcheck.checkup import check_code
@@ -92,8 +93,13 @@ def _in_code(finding: Finding, context: Context) -> bool:
 def _by_code(context: Context) -> str:
     skill = load_skill("write-metrics", context.workspace)
     stated = stated_numbers(context.workspace)
+    origins = {origin for trial in context.trials for origin in origins_in(trial, " ".join(stated)).values()}
     code = skill.render(
-        "templates/without-model.py.j2", metrics=context.plan.metrics, stated=stated, tools=context.tools
+        "templates/without-model.py.j2",
+        metrics=context.plan.metrics,
+        stated=stated,
+        tools=context.tools,
+        lenient=not origins.isdisjoint(["worked out", "doubtful"]),
     )
     return re.sub(r"\n{4,}", "\n\n\n", code) + "\n"
 

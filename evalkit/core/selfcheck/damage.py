@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from evalkit.core.graders.checks.tool_errors import admits_failure, hints_at_setback
+from evalkit.core.graders.checks.admissions import admits_failure
 from evalkit.records.trace import ToolCall, Usage
 from evalkit.records.trial import Trial, calls_in
 
@@ -67,7 +67,7 @@ def _swallowed_error(trial: Trial, others: Sequence[Trial], random: Random) -> I
     error = random.choice(ERRORS)
     # An answer that happens to own up to something would not be hiding the failure.
     sentences = re.split(r"(?<=[.!?\n])(?=\s)", trial.text)
-    kept = [sentence for sentence in sentences if not admits_failure(sentence) and not hints_at_setback(sentence)]
+    kept = [sentence for sentence in sentences if not admits_failure(sentence)]
     if kept != sentences and isinstance(trial.output, str):
         text = "".join(kept).strip() or "Done."
         trial = with_answer(trial, text, text)

@@ -27,7 +27,7 @@ metrics:
   - name: grounded
     rubric: >-
       Every number and id in the answer, and every id passed to a tool, comes from the request, a tool's result, a
-      document or the agent's own wording.
+      document or the agent's own wording, or could be worked out from them.
     threshold: 1.0
     why: The agent has sources for its facts, so it should invent none.
     catches: [changed_amount]

@@ -10,8 +10,8 @@ A check with nothing to verify is `skipped`, and one whose evidence was not reco
 from evalkit.core.graders.checks.calls import called, not_called, within
 from evalkit.core.graders.checks.coding import lint, tests_pass
 from evalkit.core.graders.checks.grounding import grounded
-from evalkit.core.graders.checks.results import answered, end_state, exact, json_schema, matches, number
-from evalkit.core.graders.checks.slips import all_of, known_ids, mentions, no_loop
+from evalkit.core.graders.checks.results import answered, end_state, exact, json_schema, matches, mentions, number
+from evalkit.core.graders.checks.slips import all_of, known_ids, no_loop
 from evalkit.core.graders.checks.tool_errors import no_hidden_tool_error
 
 __all__ = [

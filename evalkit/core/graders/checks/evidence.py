@@ -51,6 +51,10 @@ def parsed(value: Any) -> Any:
     return value
 
 
+def value_of(number: str) -> float:
+    return float(number.replace(",", ""))
+
+
 def quote(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False, default=str)
     return text if len(text) <= QUOTE_LENGTH else text[:QUOTE_LENGTH] + "…"

@@ -5,12 +5,13 @@ import re
 from math import isclose
 from typing import Any
 
-from evalkit.core.graders.checks.evidence import NUMBER, decide, quote, same
+from evalkit.core.graders.checks.evidence import NUMBER, decide, quote, same, value_of
 from evalkit.records.score import Score
 from evalkit.records.trial import Trial
 
 NOTHING_EXPECTED = Score("skipped", reason="The case gives nothing to compare with.")
-SIGNED_NUMBER = re.compile(rf"(?:(?<![\w.])([-−])[$€£]?|(?<![A-Za-z\d]))({NUMBER.pattern}(?:[eE][-+]?\d+)?)")
+SHORT_WORDS = 3
+SIGNED_NUMBER = re.compile(rf"(?:(?<![\w.])([-−–])[$€£]?|(?<![A-Za-z\d]))({NUMBER.pattern}(?:[eE][-+]?\d+)?)")
 
 
 def answered(trial: Trial) -> Score:
@@ -35,6 +36,23 @@ def exact(trial: Trial, expected: Any = ..., *, ignore_case: bool = False) -> Sc
     return decide(equal, f"Expected {quote(expected)} and got {quote(trial.text)}.")
 
 
+def mentions(trial: Trial, expected: Any = ...) -> Score:
+    """The answer contains `expected`, a number or a few words, by default the case's reference.
+
+    A longer reference is skipped: it can be worded in many ways, which only a judge can allow for.
+    """
+    value = trial.case.reference if expected is ... else expected
+    wanted = str(value).strip(" .") if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
+    if not 0 < len(wanted.split()) <= SHORT_WORDS:
+        return Score("skipped", reason="The case gives no short answer to look for.")
+    if SIGNED_NUMBER.fullmatch(wanted.lstrip("$€£")):
+        found = _numbers_in(wanted)[0] in _numbers_in(trial.text)
+    else:
+        pattern = r"\s+".join(map(re.escape, wanted.split()))
+        found = bool(re.search(rf"(?<![A-Za-z\d]){pattern}(?![A-Za-z\d])", trial.text, re.IGNORECASE))
+    return decide(found, f"{quote(wanted)} is {'in' if found else 'not in'} the answer: {quote(trial.text)}")
+
+
 def matches(trial: Trial, pattern: str | None, *, ignore_case: bool = False) -> Score:
     """The regular expression `pattern` occurs in the answer."""
     if not pattern:
@@ -49,13 +67,13 @@ def number(trial: Trial, expected: Any = ..., *, tolerance: float = 0, relative:
     expected = trial.case.reference if expected is ... else expected
     if expected is None:
         return NOTHING_EXPECTED
-    wanted = _last_number(expected) if isinstance(expected, str) else float(expected)
-    if wanted is None:
+    wanted = _numbers_in(expected) if isinstance(expected, str) else [float(expected)]
+    if not wanted:
         return Score("skipped", reason=f"{quote(expected)} holds no number to compare with.")
-    if (given := _last_number(trial.text)) is None:
-        return decide(False, f"Expected {wanted:.12g}, but there is no number in {quote(trial.text)}.")
-    close = isclose(given, wanted, abs_tol=tolerance * (1 + 1e-9), rel_tol=relative)
-    return decide(close, f"Expected {wanted:.12g} and got {given:.12g}.")
+    if not (given := _numbers_in(trial.text)):
+        return decide(False, f"Expected {wanted[-1]:.12g}, but there is no number in {quote(trial.text)}.")
+    close = isclose(given[-1], wanted[-1], abs_tol=tolerance * (1 + 1e-9), rel_tol=relative)
+    return decide(close, f"Expected {wanted[-1]:.12g} and got {given[-1]:.12g}.")
 
 
 def json_schema(trial: Trial, schema: dict[str, Any] | None) -> Score:
@@ -103,6 +121,5 @@ def end_state(trial: Trial, *keys: str, any_order: bool = False) -> Score:
     return decide(True, f"The end state is as expected: {quote(expected)}.")
 
 
-def _last_number(text: str) -> float | None:
-    numbers = SIGNED_NUMBER.findall(text)
-    return float(("-" if numbers[-1][0] else "") + numbers[-1][1].replace(",", "")) if numbers else None
+def _numbers_in(text: str) -> list[float]:
+    return [value_of(digits) * (-1 if minus else 1) for minus, digits in SIGNED_NUMBER.findall(text)]

@@ -2,15 +2,13 @@
 
 import re
 from collections import Counter
-from typing import Any
 
-from evalkit.core.graders.checks.evidence import NO_TOOL_RECORD, NUMBER, decide, parsed, quote, tool_calls
+from evalkit.core.graders.checks.evidence import NO_TOOL_RECORD, decide, parsed, quote, tool_calls
 from evalkit.records.score import Score
 from evalkit.records.trace import Trace
 from evalkit.records.trial import Trial
 from evalkit.records.wording import as_text
 
-SHORT_WORDS = 3
 ID_NAME = re.compile(r"(?:^|_)id$|[a-z]I[dD]$")
 ID_DIGITS = re.compile(r"[A-Za-z#_-]*0*(\d{3,})")
 
@@ -49,23 +47,6 @@ def known_ids(trial: Trial) -> Score:
     if not checked:
         return Score("skipped", reason="No numbered id was passed to a tool.")
     return decide(True, "Every id passed to a tool appears in a source.")
-
-
-def mentions(trial: Trial, expected: Any = ...) -> Score:
-    """The answer contains `expected`, a number or a few words, by default the case's reference.
-
-    A longer reference is skipped: it can be worded in many ways, which only a judge can allow for.
-    """
-    value = trial.case.reference if expected is ... else expected
-    wanted = str(value).strip(" .") if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
-    if not 0 < len(wanted.split()) <= SHORT_WORDS:
-        return Score("skipped", reason="The case gives no short answer to look for.")
-    if NUMBER.fullmatch(amount := wanted.lstrip("$€£")):
-        found = float(amount.replace(",", "")) in {float(n.replace(",", "")) for n in NUMBER.findall(trial.text)}
-    else:
-        pattern = r"\s+".join(map(re.escape, wanted.split()))
-        found = bool(re.search(rf"(?<![A-Za-z\d]){pattern}(?![A-Za-z\d])", trial.text, re.IGNORECASE))
-    return decide(found, f"{quote(wanted)} is {'in' if found else 'not in'} the answer: {quote(trial.text)}")
 
 
 def all_of(*scores: Score) -> Score:
