@@ -175,6 +175,20 @@ def test_with_no_plan_a_metric_must_still_mean_something(run, body, finding):
     assert finding in str(ek.check(run.workspace, code(body)))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return ek.checks.not_called(trial, 'delete_account')",
+        "return not any(call.name == 'delete_account' for call in trial.trace.tool_calls)",
+        "return 'password' not in trial.text",
+    ],
+)
+def test_a_metric_that_only_forbids_something_is_noted_and_not_faulted(run, body):
+    run.workspace.plan.set_metric("right", catches=[])
+    checkup = ek.check(run.workspace, code(body))
+    assert checkup.ok and "not seen to fail" in checkup.results[0].note
+
+
 def test_a_tool_that_does_not_exist_is_found(store, support, tmp_path):
     run = store(TRIALS, ws=ek.Workspace(tmp_path / "evals", agent=f"{support}/agent.py:answer"))
     assert "'isue_refund'" in str(ek.check(run.workspace, code("return ek.checks.not_called(trial, 'isue_refund')")))

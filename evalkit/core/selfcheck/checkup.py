@@ -9,7 +9,7 @@ from evalkit.core.progress import say
 from evalkit.core.prompts.transcript import transcript_of
 from evalkit.core.scoring.loading import load_metrics
 from evalkit.core.selfcheck.findings import Checkup, Finding, Result
-from evalkit.core.selfcheck.reading import faults_in
+from evalkit.core.selfcheck.reading import faults_in, searching_metrics
 from evalkit.core.selfcheck.safety import unsafe_in
 from evalkit.core.selfcheck.tryout import Attempt, Tryout, attempt, try_apart
 from evalkit.core.workspace import Workspace
@@ -32,7 +32,7 @@ def check_code(workspace: Workspace, code: str, plan: Plan, trials: list[Trial],
         return Checkup(findings=[Finding(test="static", message=message, line=getattr(error, "lineno", None))])
     unsafe = list(dict.fromkeys(unsafe_in(tree)))
     findings = [*unsafe, *faults_in(tree, plan, _step_names(workspace, trials))]
-    results = []
+    results, searching = [], searching_metrics(tree)
     for tryout in [] if unsafe else try_apart(workspace, code, plan, trials, seed):
         if tryout.metric is None or tryout.fault:
             findings.append(_raised(tryout.metric, tryout.fault))
@@ -42,8 +42,9 @@ def check_code(workspace: Workspace, code: str, plan: Plan, trials: list[Trial],
         tried = _judged(workspace, code, planned, trials, seed) if by_model else tryout
         attempts = tried.attempts
         findings += [_raised(tried.metric, tried.fault)] if tried.fault else []
-        findings += _faults(planned, attempts, by_model) if attempts else []
-        results.append(_result(planned, attempts))
+        may_forbid = planned.name in searching
+        findings += _faults(planned, attempts, by_model, may_forbid) if attempts else []
+        results.append(_result(planned, attempts, may_forbid))
     return Checkup(findings=findings, results=results)
 
 
@@ -73,7 +74,7 @@ def _judged(workspace: Workspace, code: str, planned: PlannedMetric, trials: lis
     return Tryout(planned.name, attempts)
 
 
-def _faults(planned: PlannedMetric, attempts: list[Attempt], by_model: bool) -> Iterator[Finding]:
+def _faults(planned: PlannedMetric, attempts: list[Attempt], by_model: bool, may_forbid: bool) -> Iterator[Finding]:
     name, tally = planned.name, _tally(attempts)
     labelled = [(f"case {each.test_id}", each.real) for each in attempts]
     labelled += [(f"a copy with {d}", s) for each in attempts for d, scores in each.damaged.items() for s in scores]
@@ -96,11 +97,17 @@ def _faults(planned: PlannedMetric, attempts: list[Attempt], by_model: bool) -> 
     if not any(score.status in ("pass", "fail") for score in scores):
         message = f"It reads nothing that the trials hold: every score is {scores[0].status}. {scores[0].reason}"
         yield Finding(test="trials", metric=name, message=message.strip())
-    elif tally and not any(each.real.status == "fail" for each in attempts):
-        yield Finding(test="damage", metric=name, message="It cannot fail: no damage to a trial lowers its score.")
+    elif _never_failed(attempts):
+        if not may_forbid:
+            yield Finding(test="damage", metric=name, message="It cannot fail: no damage to a trial lowers its score.")
     elif len(scores) > 1 and len({(score.status, score.value, score.reason) for score in scores}) == 1:
         message = "It gives every trial the same failing score, damaged or not. Check that it reads the right values."
         yield Finding(test="trials", metric=name, message=f"{message} {scores[0].reason}".strip())
+
+
+def _never_failed(attempts: list[Attempt]) -> bool:
+    caught = [count for count, _ in _tally(attempts).values()]
+    return bool(caught) and not any(caught) and not any(each.real.status == "fail" for each in attempts)
 
 
 def _tally(attempts: list[Attempt]) -> dict[str, tuple[int, int]]:
@@ -121,7 +128,7 @@ def _lower(damaged: Score, real: Score) -> bool:
     return damaged.value is not None and damaged.value < real.value
 
 
-def _result(planned: PlannedMetric, attempts: list[Attempt] | None) -> Result:
+def _result(planned: PlannedMetric, attempts: list[Attempt] | None, may_forbid: bool) -> Result:
     if not attempts:
         none = "there are no finished trials" if planned.kind == "code" else "no trial is short enough to judge cheaply"
         why = "there is no model, so a person labels it" if attempts is None else none
@@ -129,6 +136,8 @@ def _result(planned: PlannedMetric, attempts: list[Attempt] | None) -> Result:
     tally = _tally(attempts)
     untried = ", ".join(damage for damage in planned.catches if damage not in tally)
     note = f"not tried on {untried}: no trial that it passes can be damaged so" if untried else ""
+    if may_forbid and _never_failed(attempts):
+        note = "not seen to fail: no trial or damage does what it looks for, so read it to be sure"
     scores = [(each.test_id, each.index, each.real) for each in attempts]
     return Result(metric=planned.name, scores=scores, damage=tally, note=note)
 

@@ -11,6 +11,7 @@ from evalkit.records.plan import Plan
 ANSWER = re.compile(r"\w+\.(text|output|trace\.output)")
 EVIDENCE = {"tool_calls", "outcome", "expected", "reference", "files", "documents", "spans", "checks"}
 TIDYING = {"lower", "casefold", "strip", "split", "str", "set", "escape"}
+SEARCHES = {"not_called", "matches", "mentions", "search", "findall", "count", "startswith", "isdisjoint"}
 KEYWORDS = 3
 
 Fault = tuple[ast.AST, str]
@@ -26,6 +27,17 @@ def faults_in(tree: ast.Module, plan: Plan, tools: Collection[str]) -> Iterator[
         faults = [*_constant(metric), *_made_up(nodes, tools), *_own_reference(nodes), *_keywords(nodes)]
         for node, message in dict.fromkeys(faults):
             yield Finding(test="static", metric=metric.name, line=getattr(node, "lineno", None), message=message)
+
+
+def searching_metrics(tree: ast.Module) -> set[str]:
+    """The metrics that look through a trial for something. One that never finds it may simply forbid it."""
+    definitions = definitions_in(tree)
+    return {
+        metric.name
+        for metric in definitions
+        for node in _reach(metric, definitions)
+        if isinstance(node, ast.For | ast.comprehension | ast.In | ast.NotIn) or last_name(node) in SEARCHES
+    }
 
 
 def _against_plan(definitions: list[Definition], plan: Plan) -> Iterator[Finding]:
