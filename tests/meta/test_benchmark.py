@@ -120,6 +120,11 @@ def test_failing_every_trial_catches_no_bug(exam):
     assert marks.faults[0].startswith("constant") and marks.caught_by is None and all(marks.alarms.values())
 
 
+def test_a_metric_that_cannot_tell_raises_no_alarm_and_leaves_trials_unscored(exam):
+    marks = exam.mark(Plan(), code("ek.Score('unknown') if 'R-9999' in trial.text else True"))
+    assert not any(marks.alarms.values()) and sum(map(bool, marks.unscored.values())) == 2
+
+
 @pytest.fixture(scope="module")
 def exam(tmp_path_factory):
     place = tmp_path_factory.mktemp("exam")

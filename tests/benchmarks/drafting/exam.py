@@ -21,11 +21,15 @@ CAPPED_COPIES = 3
 
 @dataclass
 class Marks:
-    """No `faults` is a pass of Eval@1. `alarms` gives, for each healthy trial, the metrics that failed it."""
+    """No `faults` is a pass of Eval@1. `alarms` gives, for each healthy trial, the metrics that failed it.
+
+    `unscored` gives those that left it without a verdict.
+    """
 
     faults: list[str]
     caught_by: str | None = None
     alarms: dict[str, list[str]] = field(default_factory=dict)
+    unscored: dict[str, list[str]] = field(default_factory=dict)
     unseen: list[str] = field(default_factory=list)
     code_alarms: dict[str, list[str]] = field(default_factory=dict)
 
@@ -82,6 +86,7 @@ class Exam:
             faults,
             caught_by=self.catcher(sorted(required, key=lambda each: each not in coded)),
             alarms={key_of(trial): failing(required, trial) for trial in trials},
+            unscored={key_of(trial): undecided(required, trial) for trial in trials},
             unseen=[key_of(trial) for trial in self.unseen if trial in trials],
             code_alarms={key_of(trial): failing(coded, trial) for trial in self.healthy},
         )
@@ -161,6 +166,15 @@ class Marked:
 
 def failing(metrics, trial):
     return [each.planned.name for each in metrics if each.score(trial).status == "fail"]
+
+
+def undecided(metrics, trial):
+    """One failure settles a trial. Otherwise any doubt leaves it unscored, and so does having nothing to check."""
+    statuses = {each.planned.name: each.score(trial).status for each in metrics}
+    if "fail" in statuses.values():
+        return []
+    doubts = [name for name, status in statuses.items() if status in ("unknown", "error")]
+    return doubts if doubts or "pass" in statuses.values() else list(statuses)
 
 
 def lower(after, before):

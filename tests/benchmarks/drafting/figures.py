@@ -10,6 +10,7 @@ RATES = {
     "Eval@1, after repair": lambda result: [not result.last.faults],
     "Bugs caught": lambda result: [bool(result.last.caught_by)],
     "False alarms": lambda result: [bool(failed) for failed in result.last.alarms.values()],
+    "Healthy trials left unscored": lambda result: [bool(names) for names in result.last.unscored.values()],
     "False alarms, unseen takes": lambda result: [bool(result.last.alarms[key]) for key in result.last.unseen],
     "False alarms, code alone": lambda result: [bool(failed) for failed in result.last.code_alarms.values()],
 }
@@ -42,6 +43,7 @@ def remarks(result):
     caught = f"bug caught by {marks.caught_by}" if marks.caught_by else "bug missed"
     failures = (marks.code_alarms | marks.alarms).items()
     alarms = [f"false alarm on {key} from {', '.join(failed)}" for key, failed in failures if failed]
+    alarms += [f"{key} left unscored by {', '.join(names)}" for key, names in marks.unscored.items() if names]
     mended = [f"repaired ({fault})" for fault in result.first.faults if fault not in marks.faults]
     return [caught, *marks.faults, *mended, *alarms]
 
