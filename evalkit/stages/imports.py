@@ -2,13 +2,14 @@
 
 import gc
 import shutil
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import file_digest
 from pathlib import Path
 
 from msgspec.structs import replace
+from xxhash import xxh3_128
 
 from evalkit.core.cases.fields import id_of
 from evalkit.core.files import StrPath, digest, valid_text
@@ -43,7 +44,7 @@ def import_traces(ws: Workspace, path: StrPath, name: str | None = None) -> Run:
     path = Path(path).expanduser()
     saved = is_saved_run(path)
     cases = [] if saved else ws.cases.read()
-    content = digest([_checksums(file) for file in trace_files(path)])
+    content = digest([_checksum(file) for file in trace_files(path)])
     inputs = f"{content}:{digest([(case.test_id, case.task) for case in cases])}"
     for run in reversed(list(ws.runs)):
         if run.info.imported and run.info.inputs.startswith(content) and name in (None, run.name):
@@ -184,10 +185,10 @@ def _squeezed(text: str) -> str:
     return " ".join(text.split())
 
 
-def _checksums(file: Path) -> list[int]:
-    """One for each block. They are several times quicker than a cryptographic hash, and tell edits as well."""
+def _checksum(file: Path) -> str:
+    """Several times quicker than a cryptographic hash, and tells edits as well."""
     try:
-        with file.open("rb", buffering=0) as content:
-            return [zlib.crc32(block) for block in iter(lambda: content.read(1 << 16), b"")]
+        with file.open("rb") as content:
+            return file_digest(content, xxh3_128).hexdigest()
     except OSError:  # reading it again will fail too, and say so
-        return []
+        return ""
