@@ -9,6 +9,7 @@ from typing import Protocol, Self, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+FIRST_FEW = 4
 
 
 class Watcher(Protocol):
@@ -103,7 +104,8 @@ class Progress:
 
     def __str__(self) -> str:
         parts = [f"{self.label}: {self.done} of {self.total}", self.note]
-        if self._done_before < self.done < self.total:
+        # The first few items carry the cost of starting, and would make any estimate far too long.
+        if self._done_before + FIRST_FEW < self.done < self.total:
             left = (time.monotonic() - self._started) / (self.done - self._done_before) * (self.total - self.done)
             parts.append(f"about {left:.0f} s left" if left < 120 else f"about {left / 60:.0f} min left")
         return ", ".join(filter(None, parts))
