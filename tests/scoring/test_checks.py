@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import evalkit as ek
@@ -183,6 +185,8 @@ def test_numbers_and_ids_need_a_source(answer, status):
         ([{"km": 6.2}, {"km": 8.0}, {"km": 15.5}], "You ran 29.7 km.", "You ran 39.7 km."),
         ("dep 09:12, arr 11:05", "It takes 1 h 53 min.", "It takes 1 h 35 min."),
         ({"wind": "8 m/s"}, "It blows at 29 km/h.", "It blows at 47 km/h."),
+        ("It opened last year, with 40 rooms.", "It has 40 rooms.", "It opened in 1964."),
+        ({"balance": 2000, "fee": 35.5}, "You keep $1,964.50.", "You keep $1,694.50."),
         ("Return it within 30 days.", "You have 30 days.", "You have 45 days."),
     ],
 )
@@ -238,6 +242,36 @@ def test_each_of_many_failed_calls_is_matched_with_its_own_retry():
     retried = [{**call, "error": None, "result": "ok"} for call in failed[1:]]
     answer = "I refunded " + ", ".join(call["arguments"]["order"] for call in failed)
     assert checks.no_hidden_tool_error(trial(answer, calls=failed + retried)).spans == [0]
+
+
+PIECES = [
+    "0",
+    "7",
+    "31",
+    "2026",
+    "1e9",
+    "9" * 400,
+    "-",
+    ":",
+    ".",
+    ",",
+    " ",
+    "$",
+    "%",
+    " May",
+    " pm",
+    " h ",
+    "m",
+    "about ",
+]
+JUMBLES = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(JUMBLES, JUMBLES)
+def test_any_jumble_of_figures_gets_a_verdict_and_a_copied_one_never_fails(answer, result):
+    assert checks.grounded(trial(answer, calls=[{"name": "get", "result": result}])).reason
+    assert checks.grounded(trial(answer, calls=[{"name": "get", "result": answer}])).status in ("pass", "skipped")
 
 
 def test_checks_take_huge_and_deeply_nested_results():

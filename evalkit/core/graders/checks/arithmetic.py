@@ -116,7 +116,7 @@ def _operands(kind: Kind, figures: list[Figure]) -> list[float]:
         value = figure.value / (100 if figure.kind == "percent" or figure.unit in ("p", "cents") else 1)
         if figure.kind == "percent" or (figure.kind == "number" and figure.value < 1):
             values += [figure.value if kind == "percent" else value, 1 + value, 1 - value]
-        elif not figure.is_moment or kind in (figure.kind, "number"):
+        elif figure.kind not in ("date", "time") or kind in (figure.kind, "number"):
             values += [value, 60 * value] if kind == "time" and value <= 12 else [value]
     return [value for value in dict.fromkeys(values) if value and isfinite(value)][:MOST_OPERANDS]
 

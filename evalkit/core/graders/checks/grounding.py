@@ -30,7 +30,7 @@ def grounded(trial: Trial, *, also: str = "", lenient: bool = False) -> Score:
     trace = trial.trace or Trace()
     invented, doubtful = ([text for text in origins if origins[text] == kind] for kind in ("invented", "doubtful"))
     if not invented and not doubtful:
-        return decide(True, f"All {len(origins)} numbers and ids come from a source.")
+        return decide(True, f"Every number and id comes from a source: {listed(list(origins), 8)}.")
     named = listed(invented or doubtful, 8)
     if trace.tool_calls is None or any(call.result is None and call.arguments is None for call in trace.tool_calls):
         return Score("unknown", reason=f"The tools' results were not recorded, so these cannot be traced: {named}.")

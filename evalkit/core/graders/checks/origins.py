@@ -17,7 +17,8 @@ SUM = re.compile(
     r"|differen|would|so\b|makes)|[=×]|['’]d\b|# ?°? ?[fc]\b"
 )
 HOW_MUCH = re.compile(r"\bhow (?:much|many|long|far|old)\b", re.I)
-TIME_SPAN = re.compile(r"(?<![a-z])(?:min|hour|day|night|week|month|year|utc)|zone|\dz", re.I)
+# What each kind of moment can be moved by.
+SPANS = {"time": r"(?<![a-z])(?:min|hour|utc)|zone|\dz", "date": r"day|night|week|month|year", "year": r"month|year"}
 GENERALITY = re.compile(r"\b(?:usual|typical|general|normal|common|often|rule\b|guide|such as|for example)")
 ADVICE = re.compile(r"\b(?:recommend|suggest|consider|aim|try|call|ring|dial|at least)\b|\d ?– ?#|# ?– ?\d")
 PERSONAL = re.compile(r"\b(?:your?|our|we|i)\b")
@@ -44,7 +45,9 @@ class NewFigures:
         # A quantity that the user gave, and that no tool took, is there for the agent to reckon with.
         self.is_reckoning = self.has_working or not _amounts(quantities) <= _amounts(passed)
         self.asks_how_much = bool(HOW_MUCH.search(asked))
-        self.has_time_span = bool(TIME_SPAN.search(f"{asked} {self.read}"))
+        self.movable = {kind for kind, span in SPANS.items() if re.search(span, f"{asked} {self.read}", re.I)}
+        if not any(fact.kind == "year" for fact in given):  # a day or an hour may be counted from now
+            self.movable.discard("year")
         # Many facts could give any figure at all, and very few give only what two steps do.
         self.has_many_facts, self.has_few_facts = len(_amounts(facts)) > MANY_FACTS, len(_amounts(given)) <= FEW_FACTS
         quoted = {figure.value for figure in figures}
@@ -68,7 +71,7 @@ class NewFigures:
         if self.has_many_facts:
             could_be = lenient and self.has_working
         elif figure.is_moment:
-            could_be = self.has_time_span or (is_in_reach and figure.kind != "year")
+            could_be = figure.kind in self.movable or (is_in_reach and figure.kind != "year")
         elif is_in_reach and (says_sum or self.is_reckoning or (lenient and workings.allow(figure, exactly=True))):
             could_be = True
         else:
