@@ -210,10 +210,10 @@ def test_a_time_or_a_date_may_be_moved_and_no_other_passes(result, right, wrong)
 @pytest.mark.parametrize(
     ("answer", "status", "leniently"),
     [
-        ("Over 30 years you would pay $1,580.17 a month.", "unknown", "pass"),
-        ("You pay $1,580.17 a month.", "fail", "pass"),
-        ("Lenders typically want 43 payslips.", "unknown", "pass"),
-        ("The statement is in UTF-8.", "unknown", "pass"),
+        ("Over 30 years you would pay $1,580.17 a month.", "unknown", "skipped"),
+        ("You pay $1,580.17 a month.", "fail", "skipped"),
+        ("Lenders typically want 43 payslips.", "unknown", "skipped"),
+        ("The statement is in UTF-8.", "unknown", "skipped"),
         ("You owe $259,750.", "fail", "fail"),
         ("The total is under reference ZX-4471.", "fail", "fail"),
     ],
@@ -222,6 +222,18 @@ def test_what_may_be_long_working_or_common_knowledge_is_not_called_invented(ans
     calls = [{"name": "get", "result": {"owed": 249_750, "rate": 0.065, "term": 30}}]
     loan = trial(answer, calls=calls, case={"query": "How much do I pay?"})
     assert [checks.grounded(loan, lenient=lenient).status for lenient in (False, True)] == [status, leniently]
+
+
+@pytest.mark.parametrize(
+    ("result", "answer"),
+    [
+        ("Returns are accepted within 30 days.", "You can return it within 60 days."),
+        ({"item": "kettle", "price": 39.0}, "I refunded $78.00."),
+        ({"order": 5521, "eta": "2027-01-09"}, "It will arrive on January 23."),
+    ],
+)
+def test_a_figure_is_not_worked_out_by_doubling_it_nor_a_date_by_ratios(result, answer):
+    assert checks.grounded(trial(answer, calls=[{"name": "get", "result": result}])).status in ("fail", "unknown")
 
 
 def test_arithmetic_that_could_give_any_number_explains_none():

@@ -51,7 +51,7 @@ class Workings:
             ordered(result for a, b in pairs for result in (a * b, a / b)),
             ordered(result for column in _columns(text) for result in (sum(column), sum(column) / len(column))),
         ]
-        if len(few) == len(every):
+        if len(few) == len(every) and kind not in ("date", "year"):  # those are only ever moved
             self.families += [ordered(a * b / c for a, b, c in permutations(few, 3)), self.two_steps]
 
     def single_out(self, figure: Figure) -> bool:
@@ -123,7 +123,7 @@ def _operands(kind: Kind, figures: list[Figure]) -> list[float]:
 
 def _one_step(firsts: list[float], seconds: list[float]) -> Iterator[float]:
     for a, b in product(firsts, seconds):
-        if a and b:
+        if a and b and a != b:  # or else twice any figure would pass for working
             yield from (a + b, abs(a - b), a * b, a / b, b / a)
 
 

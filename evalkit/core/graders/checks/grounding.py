@@ -22,7 +22,7 @@ def grounded(trial: Trial, *, also: str = "", lenient: bool = False) -> Score:
 
     A number may be rounded, converted or worked out in a step or two, and small whole numbers pass unless they are
     money. One that may be longer working or general knowledge is `unknown`. For an agent that calculates or advises,
-    `lenient` lets those pass.
+    `lenient` skips such an answer instead.
     """
     origins = origins_in(trial, also, lenient)
     if not origins:
@@ -38,7 +38,7 @@ def grounded(trial: Trial, *, also: str = "", lenient: bool = False) -> Score:
     if invented:
         return Score("fail", 0.0, f"In the answer but in no source: {named}.", last_reply)
     reason = f"In no source, but perhaps worked out or common knowledge, which only a judge can tell: {named}."
-    return decide(True, reason) if lenient else Score("unknown", None, reason, last_reply)
+    return Score("skipped" if lenient else "unknown", None, reason, last_reply)
 
 
 def origins_in(trial: Trial, also: str = "", lenient: bool = False) -> dict[str, Origin]:
