@@ -57,11 +57,16 @@ def begin(sink: Callable[[bytes], None], root: str | None = None, trace_id: str 
     recording.current = recording.Recording(sink, root, trace_id)
 
 
+def switch_on() -> dict[str, list[str]]:
+    """Trace the agent's frameworks. Only the first call does anything, and it may import them."""
+    return frameworks.switch_on(_for_instrumentors)
+
+
 @contextmanager
 def turn(said: Any) -> Iterator[Turn]:
     """Record one call of the agent. Spans that have lost their parent, as in a thread, land under it."""
     tool_hooks.wrap_the_rest(_undo)
-    trial, found = recording.current, frameworks.switch_on(_for_instrumentors)
+    trial, found = recording.current, switch_on()
     attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.input.messages": _message("user", said)}
     span = trial.start_turn(attributes | found)
     this = Turn(f"00-{trial.trace_id}-{span.id}-01")

@@ -151,6 +151,7 @@ class Play:
     def _converse(self) -> None:
         self.channel.tell(stage="load", pid=os.getpid())
         ask = asker(self.job["agent"], self.project, self.session)
+        capture.switch_on()  # here, so that what it imports is shared with other trials, and is not the agent's time
         note_libraries(self.job, self.project.new_libraries())
         for query in self._queries():
             self.channel.tell(stage="turn", query=query)

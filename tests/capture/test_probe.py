@@ -65,3 +65,16 @@ def test_what_the_agents_code_switches_off_is_reported(options, gap, project, se
 def test_a_workspace_with_no_agent_says_how_to_name_one(tmp_path):
     with pytest.raises(ek.EvalkitError, match="agent="):
         ek.instrument(ek.Workspace(tmp_path))
+
+
+def test_what_tracing_imports_is_shared_with_the_other_trials(project, tmp_path, monkeypatch):
+    (library := tmp_path / "site-packages/openinference/instrumentation").mkdir(parents=True)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
+    (tmp_path / "site-packages/groq.py").touch()
+    (library / "groq.py").write_text(
+        f"import time\nprint(1, file=open({str(tmp_path / 'imports')!r}, 'a'), flush=True)\ntime.sleep(0.5)\n"
+    )
+    ws = project("import groq\ndef answer(query): return query")
+    ws.cases.add(query="Hello")
+    assert {trial.ended_by for trial in ek.run_trials(ws, repeats=6)} == {"answer"}
+    assert len((tmp_path / "imports").read_text().split()) <= 3
