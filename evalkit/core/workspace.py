@@ -110,6 +110,12 @@ class Workspace(Shown):
         return self._address("agent")
 
     @property
+    def adapter(self) -> Address | None:
+        """`answer` in adapter.py, which is called in the agent's place whenever that file is there."""
+        file = self.path / "adapter.py"
+        return Address("file", file, "answer") if file.is_file() else None
+
+    @property
     def environment(self) -> Address | None:
         return self._address("environment")
 

@@ -146,8 +146,11 @@ def cases(workspace: Folder = Path(), n: Count = None, redraft: Redraft = False)
 
 @app.command(rich_help_panel="Stages")
 def instrument(workspace: Folder = Path()) -> None:
-    """3. Call the agent once, and show what is captured and what is missing."""
-    print(ek.instrument(_open(workspace)))
+    """3. Call the agent once, and show what is captured and what is missing. Exits 1 if it gives no answer."""
+    from evalkit.records.trial import UNANSWERED
+
+    print(probe := ek.instrument(_open(workspace)))
+    raise typer.Exit(1 if probe.trial.ended_by in UNANSWERED else 0)
 
 
 @app.command(rich_help_panel="Stages")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from evalkit.core.files import bundled, write_file
 from evalkit.core.progress import say
 from evalkit.core.project import project_files
+from evalkit.core.runner.guard import check_reach
 from evalkit.core.workspace import Workspace
 from evalkit.records.errors import EvalkitError
 from evalkit.workflows.evaluation import bridge, evaluate
@@ -51,8 +52,10 @@ def write_guide(workspace: Workspace, goal: str) -> Path:
     import nbformat
 
     _check_agent(workspace)
-    for warning in workspace.profile.warnings:
-        say(warning)
+    try:
+        check_reach(workspace)
+    except EvalkitError as undecided:  # said now, and not only when the notebook is halfway through
+        say(str(undecided))
     bridge(workspace)
     guide = workspace.path / "evaluate.ipynb"
     if not guide.exists():

@@ -223,3 +223,11 @@ def test_an_imported_file_past_the_limit_is_skipped_with_a_warning(project):
     profile = ek.analyze(project("import big\ndef answer(query): ...", {"big.py": "#" * 2_000_001}))
     assert profile.files == ["agent.py"]
     assert "big.py could not be read" in profile.warnings[0] and "over 2,000,000 bytes" in profile.warnings[0]
+
+
+@pytest.mark.parametrize("body", ["raise NotImplementedError", "...", '"""Reply."""', "return 'Hello'"])
+def test_an_adapter_builds_a_class_but_leaves_an_interface_to_be_supplied(project, body):
+    source = f"class Provider:\n    def complete(self, text):\n        {body}\n"
+    agent = project(source + "def run_agent(task: str, provider: Provider):\n    return provider.complete(task)")
+    adapter = draft_adapter(ek.analyze(agent), agent.parent)
+    assert ("provider=Provider()" if "return" in body else "# Put a real Provider here") in adapter

@@ -89,3 +89,11 @@ def test_a_script_that_asks_for_input_as_it_is_imported_is_evaluated_as_a_script
     assert printed.count("adapter.py bridges it") == printed.count("waits for input on import") == 1
     [trial] = ek.Workspace(tmp_path / "evals/bot").runs[-1]
     assert trial.text.strip() == f"{trial.case.query}, you said"
+
+
+def test_init_names_the_tools_that_need_leave_and_a_probe_that_crashes_exits_1(evalkit, tmp_path):
+    tool = "def tool(f): return f\n@tool\ndef calculate(text): return eval(text)\n"
+    (tmp_path / "bot.py").write_text(tool + "def answer(query): return 1 / 0\n")
+    assert "--allow calculate" in evalkit("init", "bot.py:answer")
+    assert "--allow" not in evalkit("init", "bot.py:answer", "--allow", "calculate")
+    assert "ZeroDivisionError" in evalkit("instrument", "evals/bot", code=1)

@@ -27,6 +27,7 @@ ASKING = {
 }
 RUN_AS_THEY_ARE = {"strands", "pydantic_ai", "agents", "langgraph", "crewai"}
 JSON_TYPE = re.compile(r"(?i)(?:typing\.)?(?:str|int|float|bool|list|dict|optional|literal|any|sequence)\b")
+UNWRITTEN = re.compile(r"""raise NotImplementedError|pass$|\.\.\.$|['"].*['"]$""")  # the last is a docstring alone
 HEADER = '"""Lets evalkit put a query to {}. Edit it freely."""\n\n'
 STREAMLIT = '''from pathlib import Path
 
@@ -165,7 +166,7 @@ class Bridge:
             bound = self.code.member(self.code.scope[owner].module.tree, each.annotation or "")
             classes = [kind for node in bound for kind in self.code.values(node) if isinstance(kind, ast.ClassDef)]
             fits_query = QUERY_NAME.search(each.name) or (isinstance(owner, Def) and _sole_text(each, parameters))
-            if classes and depth and each.required:
+            if classes and depth and each.required and not _is_interface(classes[0]):
                 value = self._instance(classes[0], query, depth - 1)
             elif query and not self.uses_query and each.name == "messages":
                 value, self.uses_query = '[{"role": "user", "content": query}]', True
@@ -197,6 +198,12 @@ class Bridge:
         alias = "agent_answer" if name == "answer" else name
         self.imports[dotted].add(name if alias == name else f"{name} as {alias}")
         return alias
+
+
+def _is_interface(kind: ast.ClassDef) -> bool:
+    """Whether its public methods are all left for another class to write, so that an instance could do nothing."""
+    methods = [each for each in kind.body if isinstance(each, Def) and not each.name.startswith("_")]
+    return bool(methods) and all(UNWRITTEN.match(ast.unparse(method.body[-1])) for method in methods)
 
 
 def _sole_text(parameter: Parameter, parameters: list[Parameter]) -> bool:

@@ -11,7 +11,7 @@ DANGEROUS = {"commands", "code"}
 
 
 def check_set_up(workspace: Workspace, job: Job, cases: list[Case]) -> None:
-    _check_reach(workspace)
+    check_reach(workspace)
     for key in ("agent", "stubs"):
         if MASK in str(getattr(workspace.settings, key)):
             advice = f"Pass {key}= to Workspace again or, if the secret is made up, type it into that file."
@@ -23,9 +23,11 @@ def check_set_up(workspace: Workspace, job: Job, cases: list[Case]) -> None:
         raise EvalkitError(f"Case {simulated[0]} has a simulated user, which needs a model. {advice}")
 
 
-def _check_reach(workspace: Workspace) -> None:
+def check_reach(workspace: Workspace) -> None:
     """List the tools that reach outside, and stop at any that runs commands or code without the user's leave."""
     profile, settings = workspace.profile, workspace.settings
+    for warning in profile.warnings:
+        say(warning)
     reaching = [tool for tool in profile.tools if tool.reach and tool.name not in settings.stubs]
     listed = "".join(f"\n  {tool.name} ({tool.file}:{tool.line}): {', '.join(tool.reach)}" for tool in reaching)
     names = list(dict.fromkeys(tool.name for tool in reaching if DANGEROUS.intersection(tool.reach)))
@@ -41,5 +43,3 @@ def _check_reach(workspace: Workspace) -> None:
         )
     if reaching:
         say(f"Trials are not sandboxed. These tools can reach outside them:{listed}")
-    for warning in profile.warnings:
-        say(warning)

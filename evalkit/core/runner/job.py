@@ -90,11 +90,9 @@ def job_for(workspace: Workspace, *, agent: Any = None, source: Path | None = No
 
 
 def _agent(workspace: Workspace, stand_in: Any) -> Entry:
-    address, adapter = workspace.agent, workspace.path / "adapter.py"
+    address = workspace.adapter or workspace.agent
     if stand_in is not None:
         address = Address.parse(stand_in, Path.cwd())
-    elif adapter.is_file():
-        address = Address("file", adapter, "answer")
     elif address is None:
         raise EvalkitError(f"{workspace.path} has no agent. Name one, as in Workspace(path, agent='agent.py:answer').")
     elif address.kind == "file" and address.name is None:

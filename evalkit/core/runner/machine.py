@@ -109,7 +109,7 @@ class Machine:
                 )
             except OSError as error:
                 self._control.close()
-                advice = "Check the workspace's python=."
+                advice = "Create that virtualenv, or correct the workspace's python= in evalkit.toml."
                 raise EvalkitError(f"Cannot start {self._python}: {error.strerror}. {advice}") from None
         assert supervisor.stdin
         with suppress(BrokenPipeError), supervisor.stdin:
