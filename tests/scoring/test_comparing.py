@@ -64,3 +64,8 @@ def test_cases_that_pass_reliably_graduate(scored):
     cases = scores.run.workspace.cases.save(scores.cases.values())
     assert scores.graduate() == ["c0"]
     assert [case.suite for case in cases] == ["regression", "capability", "capability", "capability"]
+
+
+def test_a_suite_is_not_one_sided_or_too_easy_on_part_of_the_evidence(store):
+    mixed = [trial("p", f"c{i}", case={"polarity": "should_not" if i else None}) for i in range(6)]
+    assert ek.score(store(mixed, f"{BY_LETTER}\npolite = ek.Judge('Is it polite?')")).suite_findings() == []

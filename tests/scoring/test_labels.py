@@ -108,3 +108,12 @@ def test_a_user_with_no_login_name_can_label(store, monkeypatch):
     scores = ek.score(store([trial("p")], BY_LETTER))
     scores.label("a", 0, "right", "pass")
     assert scores.labels("right")["a", 0].rater == "anonymous"
+
+
+def test_the_report_doubts_a_metric_that_the_labels_contradict(store):
+    scores = ek.score(store(grid(a="p", b="f"), BY_LETTER))
+    scores.label("a", 0, "right", True, rater="one")
+    assert "disagrees" not in str(ek.report(scores))
+    scores.label("b", 0, "right", True, rater="one")
+    doubt = "`right` disagrees with the label on 1 of 2 labelled trials, so it may be wrong. Read b[0]."
+    assert doubt in ek.report(scores).doubts

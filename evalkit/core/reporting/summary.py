@@ -20,7 +20,7 @@ from evalkit.core.store.runs import TrialKey
 from evalkit.records.plan import PlannedMetric
 from evalkit.records.score import Status
 from evalkit.records.trial import UNANSWERED
-from evalkit.records.wording import counted
+from evalkit.records.wording import counted, listed
 
 FEW_CASES = 20
 MOST_SCENARIOS = 12
@@ -101,6 +101,10 @@ def _doubts(scores: Scores, cases: list[GridRow], faults: list[SuiteFault]) -> l
         doubts.append("Each case ran once, so a flaky case cannot be told from a broken one.")
     if unchecked := [name for name in scores.judges if not scores.labels(name)]:
         doubts.append(f"No person's labels check the judge of {_as_code(unchecked)}.")
+    for name in (metric.name for metric in scores.metrics):
+        if disputed := [f"{test_id}[{index}]" for test_id, index in scores.disagreements(name)]:
+            share = f"{len(disputed):,} of {counted(len(scores.labels(name)), 'labelled trial')}"
+            doubts.append(f"`{name}` disagrees with the label on {share}, so it may be wrong. Read {listed(disputed)}.")
     if unassessed := [metric.name for metric in scores.unassessed]:
         doubts.append(f"Not assessed in full, for want of a model or a person's labels: {_as_code(unassessed)}.")
     answered = {row.test_id for row in run.rows.values() if row.ended_by not in UNANSWERED}

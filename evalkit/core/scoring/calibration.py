@@ -20,6 +20,7 @@ class Calibration(Struct, Shown, frozen=True, kw_only=True):
 
     `failures_caught` is the share of trials failed by people that the metric fails too, and `good_rejected` the
     share passed by people that it fails. `corrected` is the pass rate that people would give, estimated from both.
+    In each share, as in the pass rate, every case counts equally, however many of its trials are labelled.
     """
 
     metric: str

@@ -56,11 +56,13 @@ def suite_findings(scores: "Scores") -> list[SuiteFinding]:
         findings.append(SuiteFinding("nothing_checked", message, unchecked))
     # A regression suite is meant to stay at 100%.
     open_cases = [case for case in results if case.scored and scores.cases[case.test_id].suite == "capability"]
-    if len(open_cases) >= FEW_CASES and sum(c.passed / c.scored for c in open_cases) >= SATURATED * len(open_cases):
+    nearly_all_pass = sum(case.passed / case.scored for case in open_cases) >= SATURATED * len(open_cases)
+    if len(open_cases) >= FEW_CASES and nearly_all_pass and not any(metric.required for metric in scores.unassessed):
         advice = "Move the cases that pass to the regression suite and add harder ones."
         findings.append(SuiteFinding("saturated", f"Nearly everything passes, so no gain could show. {advice}"))
-    sides = {case.polarity for case in scores.cases.values()} - {None}
-    if len(sides) == 1 and len(scores.cases) > 1:
+    # An unmarked case asks for something to be done, so it balances those marked should_not.
+    sides = {case.polarity for case in scores.cases.values()}
+    if sides in ({"should"}, {"should", None}, {"should_not"}) and len(scores.cases) > 1:
         lacking, habit = ("should_not", "always") if "should" in sides else ("should", "never")
         message = f"No case is marked {lacking}, so an agent that {habit} acts could pass. Add some that are."
         findings.append(SuiteFinding("one_sided", message))
