@@ -8,7 +8,7 @@ from msgspec import Struct
 from evalkit.core.diagnosis.causes import Cause, find_causes
 from evalkit.core.diagnosis.source import Source
 from evalkit.core.files import StrPath
-from evalkit.core.progress import say
+from evalkit.core.progress import say, without_repeats
 from evalkit.core.project import export
 from evalkit.core.reporting.gate_rules import RERUNS, Alarm, alarms_of, gaps_in
 from evalkit.core.reporting.pages import render
@@ -88,7 +88,8 @@ def gate(
     """
     ws = _saved(ws)
     try:
-        result = _result(ws, repeats, min_pass_rate, run_options)
+        with without_repeats():
+            result = _result(ws, repeats, min_pass_rate, run_options)
     except EvalkitError as error:
         # CI shows these files, so they must not be missing or left over from a pass.
         for given, template in ((junit, "stopped.xml"), (summary, "stopped.md")):
@@ -131,6 +132,7 @@ def write_baseline(ws: Workspace | StrPath | Scores, *, repeats: int = 3, **run_
         raise EvalkitError(f"This run cannot be a baseline. {' '.join(gaps)} See why in its report, and run it again.")
     path = scores.run.workspace.path / BASELINE
     Baseline.of(scores).save(path)
+    say(f"The gate will hold this pass rate: {scores.pass_rate}.")
     return path
 
 

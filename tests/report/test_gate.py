@@ -159,3 +159,12 @@ def test_a_noisy_agent_rarely_trips_its_baseline_and_a_real_drop_usually_does(st
     options = {"repeats": 3, "suite": "capability", "least": None, "times": 1500}
     assert trip_rate(store, 0.6, 0.6, **options) <= 0.05
     assert trip_rate(store, 0.98, 0.75, **options) >= 0.9
+
+
+def test_the_baseline_says_its_pass_rate_and_the_gate_says_each_warning_once(echo, capsys):
+    ws = echo(BREAK, suite="regression")
+    (ws.path / "adapter.py").write_text("from agent import answer")
+    write_baseline(ws)
+    assert "The gate will hold this pass rate: 75%" in capsys.readouterr().err
+    assert not ek.gate(ws)
+    assert capsys.readouterr().err.count("in place of the workspace's agent") == 1
