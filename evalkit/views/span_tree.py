@@ -95,7 +95,7 @@ class SpanTree:
     def detail(self, ordinal: int | None, brief: bool = False) -> str:
         if ordinal is None:
             return render("trace", "whole", self.trace, self.trial, self.scores, self._conversation(), brief=brief)
-        span = self._as_called(self.trace.spans[ordinal])
+        span = self._as_called(_for_people(self.trace.spans[ordinal]))
         scores, said = self._cited.get(ordinal, {}), self._said[ordinal]
         return render("trace", "step", span, scores, said, self._history(span), self._images(span), brief=brief)
 
@@ -177,8 +177,13 @@ class SpanTree:
         return [
             searchable(span.name, span.error, span.model, span.input, span.output, span.attributes, span.events)
             + searchable(*words_of(self._said[span.ordinal]))
-            for span in self.trace.spans
+            for span in map(_for_people, self.trace.spans)
         ]
+
+
+def _for_people(span: Span) -> Span:
+    """Without the hashes that a report reads, which would fill the pane and match most searches for a number."""
+    return replace(span, attributes={key: value for key, value in span.attributes.items() if key != "evalkit.lines"})
 
 
 def depth_first(spans: list[Span]) -> list[tuple[Span, int]]:

@@ -1,19 +1,16 @@
 """Words, numbers and ids as `marks` gives them, which is how a trial records the values in its functions."""
 
 import re
-from functools import lru_cache
 from typing import Any
 
-from evalkit.inside.lines import marks
+from evalkit.inside.glimpses import marks
 
 Values = frozenset[str]
-
-_marks = lru_cache(1024)(marks)
 
 
 def values(data: Any) -> Values:
     """The words, ids and numbers in any data, however they were written: "$1,200.50" and 1200.5 are the same."""
-    return _marks(" ".join(leaves(data)))
+    return marks(" ".join(leaves(data)))
 
 
 def stems(data: Any) -> frozenset[str]:
