@@ -24,7 +24,7 @@ def cited_line(cause, folder):
 
 def test_the_examples_three_bugs_are_three_causes_although_one_metric_catches_all(shop, support):
     shop.cases.add(*two_orders(shop))
-    causes = {cause.function: cause for cause in causes_of(shop, repeats=2)}
+    causes = {cause.function: cause for cause in causes_of(shop, repeats=6)}
     assert {function: cause.kind for function, cause in causes.items()} == {
         "refund": "hidden_error",
         "handle_refund": "skipped_call",
@@ -38,9 +38,9 @@ def test_the_examples_three_bugs_are_three_causes_although_one_metric_catches_al
 
 
 def two_orders(ws):
-    """Enough copies of the flaky case that it cannot pass throughout."""
+    """Enough copies of the flaky case that some of them both pass and fail."""
     case = ws.cases["two-orders-02"]
-    return [ek.Case(test_id=f"again-{n}", query=case.query, expected=case.expected) for n in range(8)]
+    return [ek.Case(test_id=f"again-{n}", query=case.query, expected=case.expected) for n in range(6)]
 
 
 def test_a_fixed_bug_is_gone_from_the_next_report_and_an_old_run_is_flagged(shop, support, edit):
@@ -226,3 +226,61 @@ def test_a_time_out_is_not_reported_as_a_wrong_answer_of_the_same_function(tmp_p
     ws.metrics.write("import evalkit as ek\nright = ek.metric(lambda trial: not trial.case.query)")
     causes = ek.report(ek.score(ek.run_trials(ws, timeout=2))).causes
     assert sorted((cause.kind == "timeout", cause.count) for cause in causes) == [(False, 1), (True, 1)]
+
+
+@pytest.fixture
+def regressed(echo, edit):
+    """The scores of a run that fails, after one that passed."""
+    ws = echo("query = tidy(query)\n    return query\n\ndef tidy(text):\n    return text", cases=2)
+    ek.score(ek.run_trials(ws))
+    edit(ws.source / "agent.py", "return query", "return query.replace('1', '')")
+    return ek.score(ek.run_trials(ws))
+
+
+def test_an_edit_made_after_the_run_is_not_blamed_for_it(regressed, edit):
+    file = regressed.run.workspace.source / "agent.py"
+    assert "was edited" in ek.report(regressed).causes[0].places[0].why
+    edit(file, ".replace('1', '')", "")
+    edit(file, "return text", "return str(text)")
+    assert not any("was edited" in place.why for place in ek.report(regressed).causes[0].places)
+
+
+def test_damage_to_another_run_or_the_baseline_costs_only_its_clue(regressed):
+    folder = regressed.run.workspace.path
+    for name in ("runs/0001/index.jsonl", "runs/0001/outline.txt", "runs/0001/run.json", "baseline.json"):
+        (folder / name).write_bytes(b"{ab\xff")
+        assert ek.report(regressed).causes[0].test_ids == ["c1"]
+
+
+def test_a_run_whose_source_has_gone_is_still_reported(regressed):
+    (regressed.run.workspace.source / "agent.py").unlink()
+    report = ek.report(regressed)
+    assert [(cause.test_ids, cause.places) for cause in report.causes] == [(["c1"], [])]
+    assert any("has changed since this run" in doubt for doubt in report.doubts)
+
+
+def test_the_agent_s_invalid_escapes_are_not_warned_of(echo, recwarn):
+    assert causes_of(echo(r'return "\d"', cases=1))[0].function == "answer"
+    assert [str(warning.message) for warning in recwarn if "escape" in str(warning.message)] == []
+
+
+def test_an_outline_tells_nothing_of_a_key_file(echo):
+    ws = echo("import keys\n    return query", cases=1)
+    outlines = set()
+    for pin in (1234, 567890):
+        (ws.source / "keys.py").write_text(f"PIN = {pin}\n")
+        outlines.add(ek.run_trials(ws).outline)
+    assert len(outlines) == 1 and all(outlines)
+
+
+def test_a_symptom_that_only_a_metric_names_is_counted_among_those_seen(store):
+    def booking(test_id, seats, passes):
+        call = ToolCall(name="book", arguments={"seats": seats}, span=0)
+        trace = ek.Trace(spans=[Span(ordinal=0, name="book", kind="tool")], tool_calls=[call])
+        case = ek.Case(test_id=test_id, query="Book 2 or 3", expected={"seats": seats if passes else 2})
+        return ek.Trial(case=case, trace=trace)
+
+    metric = "calls = ek.metric(lambda t: ek.checks.called(t, [{'name': 'book', 'arguments': t.case.expected}]))"
+    trials = [booking("a", 3, False), booking("b", 9, False), booking("c", 2, True)]
+    (cause,) = ek.report(ek.score(store(trials, metric))).causes
+    assert (cause.count, cause.contrast) == (2, "Seen in 2 of 2 failing and 0 of 1 passing trials.")

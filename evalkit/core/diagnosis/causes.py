@@ -130,8 +130,8 @@ def find_causes(scores: Scores, source: Source, before: Scores | None = None) ->
 
 
 def place_at(line: Line, why: str, source: Source) -> Place:
-    numbered = list(enumerate(source.lines(line.file), 1))
-    around = numbered[max(0, line.number - 1 - CONTEXT) : line.number + CONTEXT]
+    start = max(1, line.number - CONTEXT)
+    around = enumerate(source.lines(line.file)[start - 1 : line.number + CONTEXT], start)
     excerpt = [(number, source.mask(text)[:200]) for number, text in around]
     return Place(file=line.file, line=line.number, function=source.name(line), why=why, excerpt=excerpt)
 

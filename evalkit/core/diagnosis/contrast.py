@@ -38,11 +38,8 @@ class Census:
 
     def __init__(self, sample: Sample, source: Source) -> None:
         self.source, self.record = source, lru_cache(3 * SAMPLE)(self._record)
-        self.failures, self.failing, self.passing = (
-            len(sample.failing),
-            self.count(sample.failing),
-            self.count(sample.passing),
-        )
+        self.failures = len(sample.failing)
+        self.failing, self.passing = self.count(sample.failing), self.count(sample.passing)
         # With how many different arguments and results each function took part in a pass.
         self.variety = Counter(fact.place for fact in self.passing if fact.kind == "mapping")
         self.reached = Counter[Fact]()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 
-from evalkit.core.diagnosis.outlines import edited_since
+from evalkit.core.diagnosis.outlines import edited_between
 from evalkit.core.diagnosis.source import Line, Source
 from evalkit.core.scoring.baseline import BASELINE, Baseline
 from evalkit.core.scoring.scores import Scores
@@ -15,11 +15,14 @@ VERSIONS = 3  # of the source, among a workspace's earlier runs
 
 
 class History:
-    """Looks at the scores `before`, if any, then at the workspace's earlier runs, and then at its baseline.json."""
+    """Looks at the scores `before`, if any, then at the workspace's earlier runs, and then at its baseline.json.
+
+    The report is not about these, so one that is damaged costs only its clue.
+    """
 
     def __init__(self, scores: Scores, before: Scores | None, source: Source) -> None:
-        self._run, self._before = scores.run, before
-        self._edited_since = cache(lambda outline: list(edited_since(outline, source)))
+        self._run, self._before, self._outline = scores.run, before, scores.run.outline
+        self._edited_since = cache(lambda outline: list(edited_between(outline, self._outline, source)))
 
     def edits(self, case: Case) -> list[Line]:
         """The lines edited since the case last passed every trial."""
@@ -28,19 +31,26 @@ class History:
 
     @cached_property
     def _baselines(self) -> list[Baseline]:
-        if not self._run.outline:
+        if not self._outline:
             return []
-        baselines = [Baseline.of(scores) for scores in (self._before, *self._earlier()) if scores is not None]
-        with suppress(EvalkitError):  # The gate reports a damaged one.
+        baselines = [] if self._before is None else [Baseline.of(self._before)]
+        with suppress(EvalkitError, OSError):
+            baselines += self._earlier()
+        with suppress(EvalkitError):
             baselines += filter(None, [Baseline.load(self._run.workspace.path / BASELINE)])
         return baselines
 
-    def _earlier(self) -> Iterator[Scores]:
+    def _earlier(self) -> Iterator[Baseline]:
         """The latest scored run of each recent version of the source, but this one's."""
-        runs, seen = list(self._run.workspace.runs), {"", self._run.outline}
-        for run in reversed([run for run in runs if run.path.name < self._run.path.name]):
-            if run.outline not in seen and (scores := run.scores) is not None:
-                seen.add(run.outline)
-                yield scores
-            if len(seen) - 2 == VERSIONS:
+        earlier = [run for run in self._run.workspace.runs if run.path.name < self._run.path.name]
+        versions: set[str] = set()
+        for run in reversed(earlier):
+            outline = run.outline
+            if outline in ("", self._outline, *versions):
+                continue
+            with suppress(KeyError):  # It has scores for trials that it has lost.
+                if (scores := run.scores) is not None:
+                    yield Baseline.of(scores)
+                    versions.add(outline)
+            if len(versions) == VERSIONS:
                 return

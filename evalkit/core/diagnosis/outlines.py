@@ -15,14 +15,18 @@ def outline_of(source: Source) -> str:
     return " ".join(sorted({joint for file in source.files for joint in _joints(source, file)[1]}))
 
 
-def edited_since(outline: str, source: Source) -> Iterator[Line]:
-    """Each line that is new or changed since an outline was taken, or that a deleted one came after."""
-    known = set(outline.split())
-    for file in sorted(source.files) if known else ():
+def edited_between(earlier: str, later: str, source: Source) -> Iterator[Line]:
+    """Each line that was added or changed between two outlines, or that a deleted one came after.
+
+    What has been edited since the later one is left out, as it cannot have made that run fail.
+    """
+    new = set(later.split()) - set(earlier.split())
+    for file in sorted(source.files) if earlier else ():
         lines, joints = _joints(source, file)
-        broken = [joint not in known for joint in joints] + [False]
+        is_new = [joint in new for joint in joints] + [False]
         for place, line in enumerate(lines):
-            above, below, further = broken[place : place + 3]
+            above, below, further = is_new[place : place + 3]
+            # A changed line has a new joint on each side. A deleted one leaves a single new joint.
             if below and (above or not further):
                 yield line
 

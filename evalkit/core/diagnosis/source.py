@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, cached_property
@@ -10,6 +11,7 @@ from types import UnionType
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from evalkit.core.analysis.file_tools import shareable_text
+from evalkit.core.analysis.parsing import UNREADABLE, parse
 from evalkit.core.diagnosis.values import Values, stems, values
 from evalkit.core.runner import cell_lines, fingerprint
 from evalkit.core.store.runs import Run
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from evalkit.core.workspace import Workspace
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
+Block = ast.stmt | ast.ExceptHandler
 Node = TypeVar("Node", bound=ast.AST)
 CHANGES = {
     *("append", "extend", "add", "insert", "update", "setdefault", "pop", "remove", "discard", "clear"),
@@ -44,18 +47,22 @@ class Source:
 
     def __init__(self, workspace: "Workspace") -> None:
         in_memory = workspace.agent and workspace.agent.kind == "live"  # its project is the working folder
-        self.root = workspace.source or (Path.cwd() if in_memory else None)
-        self.profile = workspace.profile if self.root else Profile()
+        self.root, self.profile = workspace.source or (Path.cwd() if in_memory else None), Profile()
+        with suppress(EvalkitError):  # Since the run, it may have been edited past what analysis can read.
+            self.profile = workspace.profile if self.root else Profile()
         self.files, self.mask = set(self.profile.files), workspace.masker.text
         named = workspace.agent and workspace.agent.name
         entries = sorted(self.profile.entry_points, key=lambda entry: entry.name != named)
         self.entry = first(Line(entry.file, entry.line) for entry in entries)
         # Thousands of trials ask the same few questions.
-        self.lines, self._blocks, self.around = cache(self._lines), cache(self._parse), cache(self._around)
+        self.lines, self._blocks = cache(self._lines), cache(self._parse)
+        self._holders, self._starts = cache(self._holders_by_line), cache(_nodes_by_line)
         self.own, self.owner, self.body = cache(self._own), cache(self._owner), cache(self._body)
-        self.parts, self.branch, self.tool = cache(self._parts), cache(self._branch), cache(self._tool)
+        self.around, self.branch, self.tool = cache(self._around), cache(self._branch), cache(self._tool)
         self.nodes, self.called, self.writes = cache(self._nodes), cache(self._called), cache(self._writes)
         self.wording, self.vocabulary = cache(self._wording), cache(self._vocabulary)
+        self._constants = cache(_constants)
+        # What `search(source, line)` yields, worked out only the first time.
         self.once = cache(lambda search, line: list(search(self, line)))
 
     def has(self, line: Line) -> bool:
@@ -89,13 +96,11 @@ class Source:
         nodes = [node for statement in statements for node in ast.walk(statement)]
         return sorted({Line(line.file, node.lineno) for node in nodes if isinstance(node, ast.stmt)})
 
-    def _parts(self, line: Line) -> list[ast.AST]:
-        """The syntax that starts on a line."""
-        statement = self.statement(line)
-        return [node for node in ast.walk(statement) if getattr(node, "lineno", 0) == line.number] if statement else []
-
     def _nodes(self, line: Line, kind: type[Node] | UnionType) -> list[Node]:
-        return [node for node in self.parts(line) if isinstance(node, kind)]
+        """The syntax of one kind that starts on a line."""
+        statement = self.statement(line)
+        starting = self._starts(statement)[line.number] if statement else []
+        return [node for node in starting if isinstance(node, kind)]
 
     def text(self, line: Line) -> str:
         return self.lines(line.file)[line.number - 1] if self.has(line) else ""
@@ -109,8 +114,7 @@ class Source:
 
     def constants_in(self, node: ast.AST) -> list[object]:
         """The literals in some syntax or, for a name, in the top-level assignment that makes it."""
-        node = self._assigned.get(getattr(node, "id", ""), node)
-        return [part.value for part in ast.walk(node) if isinstance(part, ast.Constant)]
+        return self._constants(self._assigned.get(getattr(node, "id", ""), node))
 
     def _called(self, line: Line) -> set[str]:
         """The names of the functions and methods that a line calls."""
@@ -165,13 +169,20 @@ class Source:
         return {target.id: node.value for node in tops for target in node.targets if isinstance(target, ast.Name)}
 
     @cached_property
-    def _statements(self) -> list[tuple[str, ast.stmt | ast.ExceptHandler]]:
+    def _statements(self) -> list[tuple[str, Block]]:
         return [(file, node) for file in sorted(self.files) for node in self._blocks(file)]
 
-    def _around(self, line: Line) -> list[ast.stmt | ast.ExceptHandler]:
+    def _around(self, line: Line) -> list[Block]:
         """The statements that hold a line, innermost first."""
-        blocks = self._blocks(line.file)
-        return [node for node in blocks if _start(node) <= line.number <= (node.end_lineno or 0)][::-1]
+        return self._holders(line.file)[line.number][::-1]
+
+    def _holders_by_line(self, file: str) -> dict[int, list[Block]]:
+        holders = defaultdict(list)
+        for node in self._blocks(file):
+            start = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+            for number in range(start, (node.end_lineno or 0) + 1):
+                holders[number].append(node)
+        return holders
 
     def _own(self, path: str) -> str | None:
         """A traceback's path as a file of the project."""
@@ -188,12 +199,12 @@ class Source:
         text = "".join(cell_lines(file)) or (root and shareable_text(root / file, root))
         return text.removesuffix("\n").split("\n") if text else []
 
-    def _parse(self, file: str) -> list[ast.stmt | ast.ExceptHandler]:
+    def _parse(self, file: str) -> list[Block]:
         """A file's statements, outermost first."""
-        with suppress(SyntaxError, ValueError, RecursionError):
+        with suppress(*UNREADABLE):
             is_python = file.endswith((".py", ".ipynb")) or cell_lines(file)
-            tree = ast.parse("\n".join(self.lines(file)) if is_python else "")
-            return [node for node in ast.walk(tree) if isinstance(node, ast.stmt | ast.ExceptHandler)]
+            tree = parse("\n".join(self.lines(file)) if is_python else "")
+            return [node for node in ast.walk(tree) if isinstance(node, Block)]
         return []
 
 
@@ -202,7 +213,7 @@ def agent_changed(run: Run) -> bool:
     try:
         ours = run.info.inputs and not run.info.imported and run.workspace.source
         return bool(ours) and not run.info.inputs.startswith(fingerprint(run.workspace))
-    except EvalkitError:
+    except (EvalkitError, OSError):  # it has gone, or cannot be read
         return True
 
 
@@ -222,5 +233,12 @@ def first(items: Iterable[Line | None]) -> Line | None:
     return next(filter(None, items), None)
 
 
-def _start(node: ast.stmt | ast.ExceptHandler) -> int:
-    return int(min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]))
+def _nodes_by_line(statement: ast.stmt) -> dict[int, list[ast.AST]]:
+    nodes = defaultdict(list)
+    for node in ast.walk(statement):
+        nodes[getattr(node, "lineno", 0)].append(node)
+    return nodes
+
+
+def _constants(node: ast.AST) -> list[object]:
+    return [part.value for part in ast.walk(node) if isinstance(part, ast.Constant)]

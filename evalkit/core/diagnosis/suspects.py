@@ -6,7 +6,6 @@ at fault goes as e to that power. So no one clue decides, and one that is missin
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
 from math import exp
 from typing import NamedTuple
 
@@ -45,7 +44,8 @@ class Search:
         alike: dict[Symptom, list[Steps]] = defaultdict(list)
         for steps in sample.failing:
             alike[symptoms.chief(steps)[0]].append(steps)
-        self._contrast = cache(lambda symptom: Contrast(alike[symptom] or sample.failing, self.census))
+        self._contrasts = {symptom: Contrast(trials, self.census) for symptom, trials in alike.items()}
+        self._any_failure = Contrast(sample.failing, self.census)  # for a symptom that the sample lacks
 
     def clues(self, steps: Steps, sign: Sign) -> dict[Line, list[Clue]]:
         """The strongest clue of each kind in each function. Only lines that exist get through."""
@@ -68,7 +68,7 @@ class Search:
             peers=[self.census.record(peer) for peer in self.sample.peers(steps)[:PEERS]],
             twins=bool(self.sample.twins(steps)),
             edits=self.edits(steps.trial.case),
-            contrast=self._contrast(sign[0]),
+            contrast=self._contrasts.get(sign[0], self._any_failure),
             source=self.source,
         )
 
@@ -96,13 +96,17 @@ def likeliest(trials: list[dict[Line, Suspect]]) -> list[Line]:
 def culprits(trials: list[dict[Line, Suspect]]) -> list[Line | None]:
     """A function for each trial. Bugs are few, so the likeliest overall takes every trial that it fits nearly best."""
     blamed: dict[int, Line] = {}
-    least = {n: max(s.chance for s in suspects.values()) / 3 for n, suspects in enumerate(trials) if suspects}
-    while least:
-        fitting = {n: {f: s for f, s in trials[n].items() if s.chance >= least[n]} for n in least}
-        owner = likeliest(list(fitting.values()))[0]
-        blamed |= {n: owner for n in least if owner in fitting[n]}
-        least = {n: chance for n, chance in least.items() if n not in blamed}
-    return [blamed.get(n) for n in range(len(trials))]
+    waiting = {number: _nearly_best(suspects) for number, suspects in enumerate(trials) if suspects}
+    while waiting:
+        owner = likeliest(list(waiting.values()))[0]
+        blamed |= {number: owner for number, suspects in waiting.items() if owner in suspects}
+        waiting = {number: suspects for number, suspects in waiting.items() if number not in blamed}
+    return [blamed.get(number) for number in range(len(trials))]
+
+
+def _nearly_best(suspects: dict[Line, Suspect]) -> dict[Line, Suspect]:
+    best = max(suspect.chance for suspect in suspects.values())
+    return {owner: suspect for owner, suspect in suspects.items() if suspect.chance >= best / 3}
 
 
 def _directness(clue: Clue) -> int:

@@ -6,13 +6,15 @@ The same symptoms are looked for in passing trials. One that is about as common 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, cached_property
 from itertools import chain
 from math import sqrt
 from typing import NamedTuple
 
 from evalkit.core.diagnosis.evidence import SAMPLE, Sample, Steps, arguments
 from evalkit.core.diagnosis.values import figures, telling, values
-from evalkit.core.graders.checks.tool_errors import admits_failure, failure_of, unrecovered_failures
+from evalkit.core.graders.checks.admissions import admits_failure
+from evalkit.core.graders.checks.tool_errors import failure_of, unrecovered_failures
 from evalkit.records.trace import ToolCall
 
 EXCEPTION = re.compile(r"^(?:\w+\.)*([A-Z]\w*)(?=:|$)", re.MULTILINE)
@@ -60,10 +62,8 @@ class Symptoms:
     """How common each symptom is among a run's failing trials and among its passing ones."""
 
     def __init__(self, sample: Sample, tools: list[str]) -> None:
-        self.sample, self.tools = (
-            sample,
-            list(dict.fromkeys([*(name for steps in sample.passing + sample.failing for name in steps.route), *tools])),
-        )
+        called = [name for steps in sample.passing + sample.failing for name in steps.route]
+        self.sample, self.tools = sample, list(dict.fromkeys(called + tools))
         self.failing = Counter(symptom for steps in sample.failing for symptom in self._all(steps))
         self.passing = Counter(symptom for steps in sample.passing for symptom in self._all(steps))
 
@@ -91,8 +91,15 @@ class Symptoms:
         failing, passing = len(self.sample.failing), len(self.sample.passing)
         if not (passing and self.failing[symptom]):
             return ""
-        seen = f"{self.failing[symptom]} of {failing} failing and {self.passing[symptom]} of {passing} passing trials"
+        shown = self.failing[symptom] + self._only_named[symptom]
+        seen = f"{shown} of {failing} failing and {self.passing[symptom]} of {passing} passing trials"
         return f"Seen in {seen}{', as sampled' if SAMPLE in (failing, passing) else ''}."
+
+    @cached_property
+    def _only_named(self) -> Counter[Symptom]:
+        """The failing trials in which a metric names a symptom that the trace alone does not show."""
+        named = ((steps, dict(self._named_by_metric(steps)).keys()) for steps in self.sample.failing)
+        return Counter(symptom for steps, symptoms in named if symptoms for symptom in symptoms - self._all(steps))
 
     def _all(self, steps: Steps) -> set[Symptom]:
         return {*dict(self._signs(steps)), *(Symptom("risky_call", tool) for tool in steps.route)}
@@ -145,11 +152,11 @@ class Symptoms:
     def _unlike_twins(self, steps: Steps) -> Iterator[Sign]:
         """Arguments that the same case passes without. A model rewords things, so free text does not count."""
         theirs = [call for twin in self.sample.twins(steps) for call in twin.calls]
-        for call in steps.calls:
-            others = [arguments(other) for other in theirs if other.name == call.name]
-            for name, value in arguments(call).items() if others else ():
-                wording = isinstance(value, str) and " " in value
-                if not wording and all(other.get(name) != value for other in others):
+        passed_with = cache(lambda tool, name: [arguments(call).get(name) for call in theirs if call.name == tool])
+        for call in steps.calls if theirs else ():
+            for name, value in arguments(call).items():
+                wording, others = isinstance(value, str) and " " in value, passed_with(call.name, name)
+                if others and not wording and value not in others:
                     yield Symptom("wrong_argument", call.name, name), call
 
     def _calls_left_out(self, steps: Steps) -> Iterator[Sign]:

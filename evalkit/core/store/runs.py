@@ -125,8 +125,9 @@ class Run(Shown):
     @property
     def outline(self) -> str:
         """Hashes of the agent's lines when it ran, by which a later report tells what was edited. Empty if unknown."""
-        file = self.path / OUTLINE
-        return read_text(file) if file.exists() else ""
+        with suppress(EvalkitError):  # missing or damaged
+            return read_text(self.path / OUTLINE)
+        return ""
 
     def describe(self, **changes: Any) -> None:
         """Change fields of `info`, on disk too."""

@@ -71,21 +71,22 @@ def _last_test(scene: Scene, target: Line) -> Line:
 def _not_taken(scene: Scene, line: Line, test: ast.If) -> list[Line]:
     """The lines that would have run had a test gone the other way."""
     end, held = test.body[-1].end_lineno or 0, scene.trail.tests[line]
-    later = [other for other in scene.source.body(line) if other > line and other not in scene.trail.ran]
+    body = scene.source.body(scene.source.owner(line))
+    later = [other for other in body if other > line and other not in scene.trail.ran]
     return [other for other in later if (other.number > end) == held]
 
 
 def _leads_to_what_is_due(scene: Scene, lines: list[Line]) -> bool:
     """Whether these lines, or the functions that they call, have the missing words or make the missing change."""
-    source, lines, seen = scene.source, list(lines), set(scene.trail.functions)
-    for line in lines:
-        for owner in filter(None, map(source.definitions.get, sorted(source.called(line)))):
-            lines += source.body(owner) if owner not in seen else []
-            seen.add(owner)
-    words, unsaved = (
-        scene.mismatch.lost - figures(scene.mismatch.lost),
-        scene.mismatch.unsaved and not scene.trail.writes,
-    )
+    source, lines, seen = scene.source, list(lines), set[Line]()
+    for line in lines:  # which grow by each function that is met and that the trial did not run
+        for name in source.called(line):
+            owner = source.definitions.get(name)
+            if owner and owner not in seen and owner not in scene.trail.functions:
+                lines += source.body(owner)
+                seen.add(owner)
+    words = scene.mismatch.lost - figures(scene.mismatch.lost)
+    unsaved = scene.mismatch.unsaved and not scene.trail.writes
     return any(words & source.wording(line) or (unsaved and source.writes(line)) for line in lines)
 
 

@@ -48,9 +48,8 @@ def _in_function(source: Source, owner: Line) -> Iterator[Clue]:
     names = [node for node in nodes if isinstance(node, ast.Name)]
     used = {name.id for name in names if not isinstance(name.ctx, ast.Store)} | SUPPLIED
     used |= {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
-    made = {name.id: name.lineno for name in names} | {
-        node.arg: node.lineno for node in nodes if isinstance(node, ast.arg)
-    }
+    made = {name.id: name.lineno for name in names}
+    made |= {node.arg: node.lineno for node in nodes if isinstance(node, ast.arg)}
     for name, number in made.items():
         yield Clue("unused", Line(owner.file, number), name not in used and not name.startswith("_"))
     for decorator in function.decorator_list if function else ():
@@ -65,18 +64,20 @@ def _in_function(source: Source, owner: Line) -> Iterator[Clue]:
 
 def _in_calls(source: Source, line: Line) -> Iterator[Clue]:
     """Arguments whose names fit another parameter than the one that they are passed to."""
-    caller = source.function(line)
-    in_scope = {getattr(node, "id", "") or getattr(node, "arg", "") for node in ast.walk(caller)} if caller else set()
+    in_scope = source.once(_names_in, source.owner(line))
     for call in source.nodes(line, ast.Call):
         owner = source.definitions.get(called_name(call))
         if callee := owner and source.function(owner):
             parameters = [parameter.arg for parameter in callee.args.args if parameter.arg not in ("self", "cls")]
             for argument, parameter in zip(call.args, parameters, strict=False):
-                name = name_of(argument)
-                yield Clue("swapped", line, name != parameter and name in parameters)
-                yield Clue(
-                    "misnamed", line, name != parameter and isinstance(argument, ast.Name) and parameter in in_scope
-                )
+                if (name := name_of(argument)) != parameter:
+                    yield Clue("swapped", line, name in parameters)
+                    yield Clue("misnamed", line, isinstance(argument, ast.Name) and parameter in in_scope)
+
+
+def _names_in(source: Source, owner: Line) -> set[str]:
+    function = source.function(owner)
+    return {getattr(node, "id", "") or getattr(node, "arg", "") for node in ast.walk(function)} if function else set()
 
 
 def _swallowed(scene: Scene, owner: Line) -> Iterator[Clue]:
