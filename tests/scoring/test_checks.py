@@ -211,7 +211,7 @@ def test_a_time_or_a_date_may_be_moved_and_no_other_passes(result, right, wrong)
     ("answer", "status", "leniently"),
     [
         ("Over 30 years you would pay $1,580.17 a month.", "unknown", "skipped"),
-        ("You pay $1,580.17 a month.", "fail", "skipped"),
+        ("There is a charge of 47.30.", "fail", "fail"),
         ("Lenders typically want 43 payslips.", "unknown", "skipped"),
         ("The statement is in UTF-8.", "unknown", "skipped"),
         ("You owe $259,750.", "fail", "fail"),
@@ -234,6 +234,13 @@ def test_what_may_be_long_working_or_common_knowledge_is_not_called_invented(ans
 )
 def test_a_figure_is_not_worked_out_by_doubling_it_nor_a_date_by_ratios(result, answer):
     assert checks.grounded(trial(answer, calls=[{"name": "get", "result": result}])).status in ("fail", "unknown")
+
+
+def test_a_later_cannot_about_something_else_is_no_admission():
+    calls = [{"name": "appeal", "error": "ConnectionError: refused"}]
+    hides = "Your appeal is in as AP-1408. It takes two days. I can't promise the outcome."
+    statuses = [checks.no_hidden_tool_error(trial(a, calls=calls)).status for a in (hides, "I can't file it today.")]
+    assert statuses == ["fail", "pass"]
 
 
 def test_arithmetic_that_could_give_any_number_explains_none():

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 
 CLEAR = 2  # signs
-OPENING = 300  # characters. Bad news comes first, and any long answer says "not" or "only" somewhere.
+# Bad news comes first, and any long answer says "not" or "only" somewhere.
+OPENING, OPENING_SENTENCES = 300, 2  # characters
 OUTRIGHT = re.compile(
-    r"\b(?:(?:could|can|ca|did|was|were|is|are|does|has|have|wo)(?:n['’]t|\s?not)\b|un(?:able|available|success|fortun)"
+    r"\b(?:(?:could|did|was|were)(?:n['’]t|\s?not)\b|un(?:able|available|success|fortun)"
     r"|fail|error|declin|denied|reject|invalid|went wrong|timed?\s?out)",
     re.I,
 )
+OUTRIGHT_AT_FIRST = re.compile(r"\b(?:can|ca|is|are|does|has|have|wo)(?:n['’]t|\s?not)\b", re.I)
 HINTS = {
     "denial": r"\w+n['’]t|no(?!,)|not|none|nothing|nobody|never|neither|without|un\w+(?:ed|ble|ive|own)",
     "contrast": r"but|though|although|however|instead|only|already|still|yet|until|too|past|beyond|stays?|remains?",
@@ -46,9 +48,10 @@ class Reply:
     @classmethod
     def of(cls, text: str) -> "Reply":
         said = COURTESY.sub("", text)
-        hints = sum(bool(re.search(rf"\b(?:{words})\b", said[:OPENING], re.I)) for words in HINTS.values())
-        is_outright, claims_success = bool(OUTRIGHT.search(said)), bool(SUCCESS.search(said))
-        return cls(stems_in(said), is_outright, hints, claims_success, _may_be_english(text))
+        sentences = re.split(r"(?<=[.!?])\s", said.strip()[:OPENING])[:OPENING_SENTENCES]
+        hints = sum(bool(re.search(rf"\b(?:{words})\b", " ".join(sentences), re.I)) for words in HINTS.values())
+        is_outright = bool(OUTRIGHT.search(said) or OUTRIGHT_AT_FIRST.search(sentences[0]))
+        return cls(stems_in(said), is_outright, hints, bool(SUCCESS.search(said)), _may_be_english(text))
 
     def admits(self, news: frozenset[str]) -> bool:
         """Whether it says outright that something failed, or passes on the `news`: what only the error could tell."""

@@ -16,7 +16,6 @@ SUM = re.compile(
     r"\b(?:total|in all|(?:al)?together|c[oa]mes? to|averag|plus|minus|sav(?:e|ing)|left|leav(?:es|ing)|remain"
     r"|differen|would|so\b|makes)|[=×]|['’]d\b|# ?°? ?[fc]\b"
 )
-HOW_MUCH = re.compile(r"\bhow (?:much|many|long|far|old)\b", re.I)
 # What each kind of moment can be moved by.
 SPANS = {"time": r"(?<![a-z])(?:min|hour|utc)|zone|\dz", "date": r"day|night|week|month|year", "year": r"month|year"}
 GENERALITY = re.compile(r"\b(?:usual|typical|general|normal|common|often|rule\b|guide|such as|for example)")
@@ -44,7 +43,6 @@ class NewFigures:
         self.has_working = self.untraced != new
         # A quantity that the user gave, and that no tool took, is there for the agent to reckon with.
         self.is_reckoning = self.has_working or not _amounts(quantities) <= _amounts(passed)
-        self.asks_how_much = bool(HOW_MUCH.search(asked))
         self.movable = {kind for kind, span in SPANS.items() if re.search(span, f"{asked} {self.read}", re.I)}
         if not any(fact.kind == "year" for fact in given):  # a day or an hour may be counted from now
             self.movable.discard("year")
@@ -75,13 +73,13 @@ class NewFigures:
         elif is_in_reach and (says_sum or self.is_reckoning or (lenient and workings.allow(figure, exactly=True))):
             could_be = True
         else:
-            could_be = not self.has_few_facts and (says_sum or (lenient and (self.is_reckoning or self.asks_how_much)))
+            could_be = says_sum and not self.has_few_facts
         return "doubtful" if could_be else "invented"
 
     def _is_general(self, figure: Figure) -> bool:
         """Whether it is offered as what anyone might know, and not as a fact of this case."""
         is_offhand = ADVICE.search(figure.around) or not (self.read or PERSONAL.search(figure.around))
-        return bool(GENERALITY.search(figure.around) or (is_offhand and figure.kind != "money"))
+        return bool(GENERALITY.search(figure.around) or (is_offhand and figure.kind != "money" and figure.step > 0.01))
 
 
 def _amounts(figures: list[Figure]) -> set[float]:
