@@ -37,17 +37,21 @@ class Glimpses:
 
     def __init__(self) -> None:
         self._secrets: set[str] = set()
+        self._texts: set[str] = set()
 
     def take(self, value: Any, name: str) -> Glimpse:
         parts = list(_parts(value, name))
         text = " ".join(part for _, part in parts)[:CHARACTERS]
         self._secrets.update(part for key, part in parts if _is_secret(key))
         self._secrets.update(_secrets_in(text))
+        self._texts.add(text)
         return Glimpse(_shape(value), marks(text), name)
 
     def secret_marks(self) -> frozenset[str]:
-        variables = [os.environ.get(name, "") for name in os.environ if SECRET_VARIABLE.search(name)]
-        return marks(" ".join([*self._secrets - {"True", "False"}, *variables]))
+        """A key in the environment counts only if it was seen, or its words would be missed wherever they occur."""
+        keys = [os.environ.get(name, "") for name in os.environ if SECRET_VARIABLE.search(name)]
+        seen = [key for key in keys if any(key[:PART_CHARACTERS] in text for text in self._texts)]
+        return marks(" ".join([*self._secrets - {"True", "False"}, *seen]))
 
 
 @lru_cache(1024)

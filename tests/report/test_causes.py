@@ -284,3 +284,14 @@ def test_a_symptom_that_only_a_metric_names_is_counted_among_those_seen(store):
     trials = [booking("a", 3, False), booking("b", 9, False), booking("c", 2, True)]
     (cause,) = ek.report(ek.score(store(trials, metric))).causes
     assert (cause.count, cause.contrast) == (2, "Seen in 2 of 2 failing and 0 of 1 passing trials.")
+
+
+def test_an_unwanted_call_from_code_that_was_not_recorded_is_still_placed(echo, store):
+    ws = echo("return query\n\ndef unrecorded():\n    return pay(**locals())")
+    attributes = {"evalkit.lines": "agent.py:2", "evalkit.callers": ["agent.py:5"]}
+    spans = [Span(ordinal=0, name="pay", kind="tool", attributes=attributes)]
+    trace = ek.Trace(spans=spans, tool_calls=[ToolCall(name="pay", arguments={}, span=0)])
+    case = ek.Case(test_id="a", query="Hello")
+    trials = [ek.Trial(case=case, trace=trace), ek.Trial(case=case, index=1, text="Hello", trace=ek.Trace())]
+    (cause,) = ek.report(ek.score(store(trials, ws=ws))).causes
+    assert cause.kind == "unwanted_call" and 5 in [place.line for place in cause.places]

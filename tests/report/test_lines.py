@@ -167,6 +167,7 @@ def test_a_name_that_a_comprehension_shares_with_a_closure_does_not_crash_python
 
 def test_no_mark_is_kept_of_a_secret_under_whatever_name_it_is_passed_on(monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "open-sesame")
+    monkeypatch.setenv("UNUSED_KEY", "made-in-oslo")
 
     @dataclass
     class Login:

@@ -69,8 +69,9 @@ class Trail:
         return [line for a in self if a.owner != loop for line in a.lines if self.source.writes(line)]
 
     def called_on(self, line: Line) -> list[Activity]:
-        names = self.source.called(line)
-        return [a for a in self.functions[self.source.owner(line)].callees if self.source.name(a.owner) in names]
+        """The functions that a line called. A tool's caller may be in code that was not recorded."""
+        caller, names = self.functions.get(self.source.owner(line)), self.source.called(line)
+        return [callee for callee in caller.callees if self.source.name(callee.owner) in names] if caller else []
 
     def is_tie(self, line: Line) -> bool:
         """Whether the two sides of a `<` or `>` seem to have been equal."""
