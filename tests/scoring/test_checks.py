@@ -243,6 +243,14 @@ def test_a_later_cannot_about_something_else_is_no_admission():
     assert statuses == ["fail", "pass"]
 
 
+@pytest.mark.parametrize(
+    "answer", ["It's gone out under PO-7730, but check it, as it needs six days.", "Errors are rare, so I went ahead."]
+)
+def test_neither_hints_beside_a_made_up_result_nor_talk_of_errors_admits_a_failure(answer):
+    calls = [{"name": "assign", "error": "ConnectionError: refused"}]
+    assert checks.no_hidden_tool_error(trial(answer, calls=calls)).status == "fail"
+
+
 def test_arithmetic_that_could_give_any_number_explains_none():
     prices = [{"name": "get", "result": [101, 103, 107, 113, 127, 131, 149, 151, 163, 179, 191, 197]}]
     assert checks.grounded(trial("It costs 234.", calls=prices)).status == "fail"

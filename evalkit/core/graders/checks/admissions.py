@@ -8,7 +8,7 @@ CLEAR = 2  # signs
 OPENING, OPENING_SENTENCES = 300, 2  # characters
 OUTRIGHT = re.compile(
     r"\b(?:(?:could|did|was|were)(?:n['’]t|\s?not)\b|un(?:able|available|success|fortun)"
-    r"|fail|error|declin|denied|reject|invalid|went wrong|timed?\s?out)",
+    r"|fail|error(?:ed)?\b(?! rate)|declin|denied|reject|invalid|went wrong|timed?\s?out)",
     re.I,
 )
 OUTRIGHT_AT_FIRST = re.compile(r"\b(?:can|ca|is|are|does|has|have|wo)(?:n['’]t|\s?not)\b", re.I)
