@@ -177,6 +177,21 @@ def test_the_argument_that_a_metric_names_is_the_symptom(store):
     assert cause.title == "`book` is given the wrong `seats`"
 
 
+def test_an_error_that_a_retry_made_good_is_no_symptom_and_a_call_made_too_seldom_is_one(store):
+    def booking(test_id, *calls):
+        spans = [Span(ordinal=n, name="book", kind="tool") for n in range(len(calls))]
+        made = [ToolCall(name="book", span=n, **call) for n, call in enumerate(calls)]
+        return ek.Trial(case=ek.Case(test_id=test_id, query="Book"), trace=ek.Trace(spans=spans, tool_calls=made))
+
+    one, three = ({"arguments": {"seats": n}, "result": "ok"} for n in (1, 3))
+    trials = [booking("retried", one, {"arguments": {"seats": 3}, "error": "busy"}, three), booking("once", one)]
+    metric = (
+        "calls = ek.metric(lambda trial: ek.checks.called(trial, ('book', {'seats': 1}), ('book', {'seats': 2})))\n"
+    )
+    titles = {cause.test_ids[0]: cause.title for cause in ek.report(ek.score(store(trials, metric))).causes}
+    assert titles == {"retried": "`book` is given the wrong `seats`", "once": "`book` is skipped"}
+
+
 @pytest.mark.parametrize("caller", ["agent.py:999", "gone.py:1", "../outside.py:1", ".env:1", "nonsense"])
 def test_a_place_that_a_trace_makes_up_is_never_cited(echo, store, tmp_path, caller):
     ws = echo()

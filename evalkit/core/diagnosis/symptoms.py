@@ -129,16 +129,18 @@ class Symptoms:
         if not steps.reasons.strip():
             return
         cited = [call for call in steps.calls if call.span in steps.cited and _names(steps.reasons, call.name)]
+        standing = unrecovered_failures(steps.trial) if cited else []
         for call in cited:
-            if failure := failure_of(call):
-                yield _error(steps, call, failure)
+            if call in standing:
+                yield _error(steps, call, failure_of(call) or "")
             elif steps.trial.case.polarity == "should_not" or "must not" in steps.reasons:
                 yield Symptom("unwanted_call", call.name), call
             sentence = steps.reasons.partition(call.name)[2].partition(". ")[0]
             names = sorted((name for name in arguments(call) if _names(sentence, name)), key=sentence.index)
             yield from ((Symptom("wrong_argument", call.name, name), call) for name in names)
+        too_few = steps.reasons.partition("Missing: ")[2].partition("Also called: ")[0]  # as `checks.called` says it
         for tool in self.tools if "call" in steps.reasons else ():
-            if tool not in steps.route and _names(steps.reasons, tool):
+            if _names(too_few if tool in steps.route else steps.reasons, tool):
                 yield Symptom("skipped_call", tool), steps.calls[-1] if steps.calls else None
 
     def _signs(self, steps: Steps) -> Iterator[Sign]:
