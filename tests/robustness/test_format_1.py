@@ -61,3 +61,9 @@ def test_its_metrics_labels_and_baseline_apply_to_a_new_run(ws):
     assert scores.labels("polite")["due", 0].note == "Says merci."
     pairs = Baseline.load(ws.path / "baseline.json").paired(scores)
     assert [(then.passed, now.passed) for then, now in pairs] == [(2, 2), (0, 0)]
+
+
+def test_a_trial_whose_long_texts_are_stored_once_opens(ws):
+    (trial,) = ek.Workspace(ws.path.with_name("imported")).runs["long"]
+    assert trial.text.strip() == trial.trace.messages[-1].content.strip()
+    assert trial.text.count("The policy allows a refund within 30 days.") == 30
