@@ -18,6 +18,7 @@ from evalkit.records.wording import as_text, counted, listed
 
 Confidence = Literal["certain", "likely", "possible"]
 LIKELY = 0.8
+FAIR = 0.35  # a chance below which one function is no reason to join two symptoms
 WORTH_A_LOOK = 0.04
 CONTEXT = 4
 
@@ -126,7 +127,7 @@ def find_causes(scores: Scores, source: Source, before: Scores | None = None) ->
         for finding, owner in zip(alike, culprits([finding.suspects for finding in alike]), strict=True):
             groups[owner, _identity(finding, owner)].append(finding)
     causes = [_cause(group, owner, symptoms, source) for (owner, _), group in groups.items()]
-    return sorted(causes, key=lambda cause: -cause.count)
+    return sorted(causes, key=lambda cause: (-cause.count, cause.confidence == "possible"))
 
 
 def place_at(line: Line, why: str, source: Source) -> Place:
@@ -162,7 +163,8 @@ def _identity(finding: Finding, owner: Line | None) -> object:
     if suspect and suspect.kind in ("raised", "hides", "swallows", "loop", "bypasses", "repeats"):
         return suspect.line
     never_answered = finding.symptom.kind in ("crash", "timeout")
-    return finding.symptom if never_answered or not suspect or suspect.kind == "prompt" else None
+    is_guess = not suspect or suspect.chance < FAIR or suspect.kind == "prompt"
+    return finding.symptom if never_answered or is_guess else None
 
 
 def _cause(group: list[Finding], owner: Line | None, symptoms: Symptoms, source: Source) -> Cause:
