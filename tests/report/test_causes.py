@@ -82,6 +82,14 @@ def test_the_edit_since_a_case_last_passed_is_cited_among_harmless_ones(shop, su
     assert cause.places[0].why == "This was edited since the case last passed."
 
 
+def test_a_case_with_no_history_joins_one_that_an_edit_broke_in_just_the_same_way(shop, support, edit):
+    ek.score(ek.run_trials(shop))
+    edit(support / "tools.py", "> 30:", "> 10:")
+    shop.cases.add(test_id="new", query="I want to return A108.", expected={"refunds": ["A108"], "tickets": []})
+    (cause,) = [cause for cause in causes_of(shop) if "new" in cause.test_ids]
+    assert "refund-03" in cause.test_ids and "> 10" in cited_line(cause, support)
+
+
 def test_a_gate_cites_the_edit_from_its_baseline_alone_and_an_old_failure_is_not_put_down_to_it(shop, support, edit):
     write_baseline(shop, repeats=1)
     shutil.rmtree(shop.path / "runs")

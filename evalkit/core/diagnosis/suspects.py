@@ -46,6 +46,13 @@ class Search:
             alike[symptoms.chief(steps)[0]].append(steps)
         self._contrasts = {symptom: Contrast(trials, self.census) for symptom, trials in alike.items()}
         self._any_failure = Contrast(sample.failing, self.census)  # for a symptom that the sample lacks
+        # A case that never passed reliably has no edits of its own, but may fail in just the way of one that did.
+        self._edits_along = {
+            (symptom, frozenset(self.census.record(steps).trail.ran)): edited
+            for symptom, trials in alike.items()
+            for steps in trials
+            if steps.events and (edited := edits(steps.trial.case))
+        }
 
     def clues(self, steps: Steps, sign: Sign) -> dict[Line, list[Clue]]:
         """The strongest clue of each kind in each function. Only lines that exist get through."""
@@ -67,7 +74,7 @@ class Search:
             facts=facts,
             peers=[self.census.record(peer) for peer in self.sample.peers(steps)[:PEERS]],
             twins=bool(self.sample.twins(steps)),
-            edits=self.edits(steps.trial.case),
+            edits=self.edits(steps.trial.case) or self._edits_along.get((sign[0], frozenset(trail.ran)), []),
             contrast=self._contrasts.get(sign[0], self._any_failure),
             source=self.source,
         )
