@@ -196,3 +196,21 @@ def test_the_draft_passes_its_check_though_every_answer_owns_up_to_something(sto
     run = store([ek.Trial(case=ek.Case(test_id="a", query="Mend a.py"), output=text, text=text, trace=trace)])
     run.workspace.plan.set_metric("reports_tool_errors", threshold=1, catches=["swallowed_error"])
     assert ek.draft_metrics(run).failing == []
+
+
+@pytest.mark.parametrize(
+    ("parameters", "inputs"), [("query", []), ("query='', *, city, state", ["city"])], ids=["none", "its own"]
+)
+def test_cases_give_the_inputs_of_the_adapter_and_not_of_the_agent(tmp_path, parameters, inputs):
+    (tmp_path / "bot.py").write_text("def run(task, provider): return task")
+    ws = ek.Workspace(tmp_path / "evals", agent=f"{tmp_path}/bot.py:run")
+    (ws.path / "adapter.py").write_text(f"import bot\ndef answer({parameters}): return bot.run(query, None)")
+    assert [list(case.inputs) for case in ek.draft_cases(ws, n=1)] == [inputs]
+    assert [trial.ended_by for trial in ek.run_trials(ws)] == ["answer"]
+
+
+def test_the_draft_passes_its_check_though_no_trial_called_a_tool(store):
+    trial = ek.Trial(case=ek.Case(query="Hi"), output="Hello.", text="Hello.", trace=ek.Trace(tool_calls=[]))
+    run = store([trial])
+    run.workspace.plan.set_metric("reports_tool_errors", threshold=1, catches=["swallowed_error"])
+    assert ek.draft_metrics(run).failing == []

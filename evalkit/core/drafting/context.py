@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import msgspec
 from pydantic import BaseModel
 
-from evalkit.core.analysis import read_only_tools, source_excerpt
+from evalkit.core.analysis import profile_of, read_only_tools, source_excerpt
 from evalkit.core.analysis.file_tools import shareable_text
 from evalkit.core.drafting.agent_data import Table, documents_in, files_near, tables_in
 from evalkit.core.drafting.skill_choice import own_skills, skills_for
@@ -137,7 +137,7 @@ def context_of(workspace: "Workspace", stage: Stage, run: Run | None = None, *, 
         workspace=workspace,
         stage=stage,
         plan=workspace.plan.read() if stage != "plan" else Plan(),
-        profile=profile,
+        profile=_as_called(workspace, profile),
         source=source,
         tables=tables_in(files.values()),
         documents=documents_in(files),
@@ -147,6 +147,15 @@ def context_of(workspace: "Workspace", stage: Stage, run: Run | None = None, *, 
         skills=skills_for(workspace, stage, profile, trials),
         fresh=fresh,
     )
+
+
+def _as_called(workspace: "Workspace", profile: Profile) -> Profile:
+    """Cases must fit what a trial calls, so with an adapter the entry point takes the adapter's parameters."""
+    adapted = profile_of(workspace.adapter, workspace.source).entry_points if workspace.adapter else []
+    if not adapted:
+        return profile
+    entry = msgspec.structs.replace((profile.entry_points or adapted)[0], parameters=adapted[0].parameters)
+    return msgspec.structs.replace(profile, entry_points=[entry])
 
 
 def request_of(draft: Draft, **asked: Any) -> dict[str, Any]:

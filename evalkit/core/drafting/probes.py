@@ -69,9 +69,10 @@ def in_turn(*streams: Iterable[T]) -> Iterator[T]:
 
 def _inputs(context: Context) -> dict[str, Any]:
     """Values for what the entry point requires besides the query, without which every trial would crash."""
-    agent, inputs = context.workspace.agent, dict[str, Any]()
-    for entry in (entry for entry in context.profile.entry_points if agent and entry.name == agent.name):
-        for parameter in [p for p in entry.parameters if p.required and p.name not in ("state", "params")][1:]:
+    ws, inputs = context.workspace, dict[str, Any]()
+    for entry in (e for e in context.profile.entry_points if ws.adapter or (ws.agent and e.name == ws.agent.name)):
+        others = [p for p in entry.parameters if p.name not in ("state", "params")][1:]
+        for parameter in (p for p in others if p.required):
             value = [*_values(entry, parameter, context), *_plausible(parameter), "example"][0]
             inputs[parameter.name] = int(value) if parameter.annotation == "int" and value.isdecimal() else value
     return inputs

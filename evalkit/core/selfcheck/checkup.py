@@ -42,7 +42,8 @@ def check_code(workspace: Workspace, code: str, plan: Plan, trials: list[Trial],
         tried = _judged(workspace, code, planned, trials, seed) if by_model else tryout
         attempts = tried.attempts
         findings += [_raised(tried.metric, tried.fault)] if tried.fault else []
-        may_forbid = planned.name in searching
+        has_no_error_to_find = "swallowed_error" in planned.catches and not any(map(calls_in, trials))
+        may_forbid = planned.name in searching or has_no_error_to_find
         findings += _faults(planned, attempts, by_model, may_forbid) if attempts else []
         results.append(_result(planned, attempts, may_forbid))
     return Checkup(findings=findings, results=results)
