@@ -50,19 +50,19 @@ class Stop:
 
     def update(self, progress):
         self.lines.append(str(progress))
-        if progress.done == 2:
+        if progress.done == 5:
             raise KeyboardInterrupt
 
 
 def test_an_interrupted_run_is_not_finished_by_a_changed_agent(make, calls, project, monkeypatch):
-    monkeypatch.setenv("HANG_AT", "2")
+    monkeypatch.setenv("HANG_AT", "5")
     ws = make(COUNTS, TEN)
     with pytest.raises(KeyboardInterrupt), watched_by(stop := Stop()):
         ek.run_trials(ws, concurrency=1)
-    assert stop.lines[-1].startswith("Trials: 2 of 10, about ")
+    assert stop.lines[-1].startswith("Trials: 5 of 10, about ")
     (project / "agent.py").write_text("def answer(query): return 'new'")
     assert {trial.text for trial in ek.run_trials(ws)} == {"new"}
-    assert [len(run) for run in ws.runs] == [2, 10]
+    assert [len(run) for run in ws.runs] == [5, 10]
 
 
 def test_a_finished_run_without_a_name_is_never_reused(make, calls):
