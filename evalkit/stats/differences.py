@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from evalkit.stats.beta import t_quantile
 from evalkit.stats.rates import TAIL
 
 Counts = Mapping[str, tuple[int, int]]
@@ -44,12 +45,10 @@ def paired_difference(before: Counts, after: Counts) -> Difference:
     changes = [after[case][0] / after[case][1] - before[case][0] / before[case][1] for case in shared]
     if not changes:
         return Difference(None, None, None, 0)
-    from scipy.special import stdtrit
-
     count, value = len(changes), fsum(changes) / len(changes)
     centre = fsum(changes) / (count + 2)
     variance = (fsum(change**2 for change in changes) + 2) / (count + 2) - centre**2
-    margin = float(stdtrit(count, 1 - TAIL)) * sqrt(variance / (count + 1))
+    margin = t_quantile(count, 1 - TAIL) * sqrt(variance / (count + 1))
     low, high = max(-1.0, min(value, centre - margin)), min(1.0, max(value, centre + margin))
     if not low <= 0 <= high:
         return Difference(value, low, high, count)

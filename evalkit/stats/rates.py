@@ -6,6 +6,7 @@ from math import comb, fsum, sqrt
 from msgspec import Struct
 
 from evalkit.records.errors import EvalkitError
+from evalkit.stats.beta import beta_quantile
 
 TAIL = 0.025
 
@@ -65,10 +66,8 @@ def quantile(mean: float, variance: float, level: float) -> float:
     """A quantile of the beta distribution with this mean and variance."""
     if variance <= 0 or not 0 < mean < 1:
         return mean
-    from scipy.special import betaincinv
-
     size = max(mean * (1 - mean) / variance - 1, 1e-6)
-    return float(betaincinv(mean * size, (1 - mean) * size, level))
+    return beta_quantile(mean * size, (1 - mean) * size, level)
 
 
 def standard_error(shares: Sequence[float]) -> float | None:
