@@ -2,6 +2,7 @@
 
 import gzip
 import mmap
+import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,8 +31,7 @@ class Place(Struct, eq=False, gc=False):
     around: tuple[bytes, bytes] = (b"", b"")
 
     def read(self, file: BinaryIO) -> bytes:
-        file.seek(self.offset)
-        return self.around[0] + file.read(self.size) + self.around[1]
+        return self.around[0] + os.pread(file.fileno(), self.size, self.offset) + self.around[1]
 
 
 def documents(path: Path) -> Iterator[tuple[Place, bytes]]:
@@ -109,7 +109,7 @@ def _size_prefixed(file: BinaryIO, end: int) -> Iterator[tuple[Place, bytes]]:
     while prefix := file.read(4):
         number += 1
         place = Place(number, file.tell(), min(int.from_bytes(prefix), end))
-        yield place, place.read(file)
+        yield place, file.read(place.size)
 
 
 def _located(mapped: mmap.mmap, parts: list[otlp.Part]) -> Iterator[tuple[Place, bytes]]:
