@@ -150,7 +150,7 @@ def _findings(scores: Scores, sample: Sample, symptoms: Symptoms, search: Search
     for key in (key for key, verdict in scores.verdicts.items() if verdict == "fail"):
         steps = sampled.get(key) or Steps(scores, key)
         sign = symptoms.chief(steps)
-        path = sign[0], steps.route, tuple(event.line for event in steps.events), steps.trial.error
+        path = sign[0], steps.route, steps.path, steps.trial.error
         if key in sampled or path not in weighed:
             weighed[path] = suspects_of(search.clues(steps, sign))
         findings.append(Finding(_failure(steps, sign, sample), sign[0], weighed[path], steps.uses_model))

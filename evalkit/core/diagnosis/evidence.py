@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from evalkit.core.diagnosis.source import Line
 from evalkit.core.diagnosis.values import Values, figures, leaves, stems, values
+from evalkit.core.graders.checks.tool_errors import unrecovered_failures
 from evalkit.core.scoring.scores import Scores
 from evalkit.core.store.runs import TrialKey
 from evalkit.records.trace import ToolCall
@@ -83,10 +84,23 @@ class Steps:
         self.reasons = "\n".join(score.reason for score in self.failed.values())
         self.cited = [n for score in self.failed.values() for n in score.spans if 0 <= n < len(self.spans)]
 
+    @property
+    def _rows(self) -> list[str]:
+        recorded = (span.attributes.get("evalkit.lines") for span in self.spans)
+        return [row for text in recorded if isinstance(text, str) for row in text.splitlines()]
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The lines that it ran, as recorded. That is far quicker to get than `events`."""
+        return tuple(row for row in self._rows if "\t" not in row)
+
+    @cached_property
+    def standing_failures(self) -> list[ToolCall]:
+        return unrecovered_failures(self.trial)
+
     @cached_property
     def events(self) -> tuple[Event, ...]:
-        recorded = (span.attributes.get("evalkit.lines") for span in self.spans)
-        events = [_event(row) for text in recorded if isinstance(text, str) for row in text.splitlines()]
+        events = list(map(_event, self._rows))
         # A function that an exception leaves seems to return None.
         raised = {(event.line, "None", "") for event in events if event.shape == "raised"}
         return tuple(e for e in events if e.shape != "raised" and (e.line, e.shape, e.variable) not in raised)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from evalkit.core.diagnosis.evidence import SAMPLE, Sample, Steps, arguments
 from evalkit.core.diagnosis.values import figures, telling, values
 from evalkit.core.graders.checks.admissions import admits_failure
-from evalkit.core.graders.checks.tool_errors import failure_of, unrecovered_failures
+from evalkit.core.graders.checks.tool_errors import failure_of
 from evalkit.records.trace import ToolCall
 
 EXCEPTION = re.compile(r"^(?:\w+\.)*([A-Z]\w*)(?=:|$)", re.MULTILINE)
@@ -129,9 +129,8 @@ class Symptoms:
         if not steps.reasons.strip():
             return
         cited = [call for call in steps.calls if call.span in steps.cited and _names(steps.reasons, call.name)]
-        standing = unrecovered_failures(steps.trial) if cited else []
         for call in cited:
-            if call in standing:
+            if call in steps.standing_failures:
                 yield _error(steps, call, failure_of(call) or "")
             elif steps.trial.case.polarity == "should_not" or "must not" in steps.reasons:
                 yield Symptom("unwanted_call", call.name), call
@@ -146,7 +145,7 @@ class Symptoms:
     def _signs(self, steps: Steps) -> Iterator[Sign]:
         """From the most direct to the least."""
         yield from self._unlike_twins(steps)
-        yield from (_error(steps, call, failure_of(call) or "") for call in unrecovered_failures(steps.trial))
+        yield from (_error(steps, call, failure_of(call) or "") for call in steps.standing_failures)
         yield from self._calls_left_out(steps)
         yield from self._calls_too_many(steps)
         yield from self._wrong_arguments(steps)

@@ -61,6 +61,8 @@ def failure_of(call: ToolCall) -> str | None:
 
 def unrecovered_failures(trial: Trial) -> list[ToolCall]:
     """The failed calls that no later call made good."""
+    if not any(map(failure_of, calls_in(trial))):
+        return []
     answer, standing = _tokens(trial.text), []
     retries: defaultdict[str, Successes] = defaultdict(Successes)
     reads = Successes()
