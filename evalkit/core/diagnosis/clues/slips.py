@@ -8,7 +8,8 @@ from evalkit.core.diagnosis.clues.scene import Clue, Scene
 from evalkit.core.diagnosis.contrast import Fact
 from evalkit.core.diagnosis.source import Line, Source, called_name, name_of
 
-SUPPLIED = {"self", "cls", "state", "params", "ctx", "context"}  # whether or not the function wants them
+# What Python or a framework supplies, whether or not the function wants it.
+SUPPLIED = {"self", "cls", "args", "kwargs", "state", "params", "config", "runtime", "ctx", "context", "tool_context"}
 RANDOM = {"choice", "choices", "shuffle", "sample", "random", "randint", "uniform"}
 
 
