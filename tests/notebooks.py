@@ -9,7 +9,9 @@ def execute(path, change=None, **options):
     notebook = nbformat.read(path, as_version=4)
     for cell in notebook.cells if change else ():
         change(cell)
-    return NotebookClient(notebook, timeout=120, resources={"metadata": {"path": path.parent}}, **options).execute()
+    resources = {"metadata": {"path": path.parent}}
+    # A kernel may send one printed line in two pieces, which Jupyter shows as one.
+    return NotebookClient(notebook, timeout=120, resources=resources, coalesce_streams=True, **options).execute()
 
 
 def shown(notebook):
