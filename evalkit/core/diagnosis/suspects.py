@@ -46,6 +46,8 @@ class Search:
             alike[symptoms.chief(steps)[0]].append(steps)
         self._contrasts = {symptom: Contrast(trials, self.census) for symptom, trials in alike.items()}
         self._any_failure = Contrast(sample.failing, self.census)  # for a symptom that the sample lacks
+        # Where a symptom comes and goes, an earlier pass may have been luck, and says nothing against an edit.
+        self._flaky = {symptom for symptom, trials in alike.items() if any(map(sample.twins, trials))}
         # A case that never passed reliably has no edits of its own, but may fail in just the way of one that did.
         self._edits_along = {
             (symptom, frozenset(self.census.record(steps).trail.ran)): edited
@@ -66,6 +68,7 @@ class Search:
 
     def _scene(self, steps: Steps, sign: Sign) -> Scene:
         trail, facts = self.census.record(steps)
+        edits = self.edits(steps.trial.case) or self._edits_along.get((sign[0], frozenset(trail.ran)), [])
         return Scene(
             steps=steps,
             sign=sign,
@@ -74,7 +77,7 @@ class Search:
             facts=facts,
             peers=[self.census.record(peer) for peer in self.sample.peers(steps)[:PEERS]],
             twins=bool(self.sample.twins(steps)),
-            edits=self.edits(steps.trial.case) or self._edits_along.get((sign[0], frozenset(trail.ran)), []),
+            edits=[] if sign[0] in self._flaky else edits,
             contrast=self._contrasts.get(sign[0], self._any_failure),
             source=self.source,
         )
